@@ -1,0 +1,1 @@
+"""Broadcast news summaries in the broadcasters' own voices."""

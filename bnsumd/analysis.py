@@ -1,0 +1,68 @@
+"""What is known about one recording. Plain values that can be stored; positions are in samples."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from bnsumd.span import Span
+
+Voiceprint = tuple[float, ...]
+Aside = Literal["greeting", "headlines", "question", "sign-off"]
+
+
+@dataclass(frozen=True, slots=True)
+class Voice:
+    id: int
+    print: Voiceprint
+    seconds: float
+    anchor: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    span: Span
+    voice: int
+    anchor: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Stop:
+    """A place in a pause where a clip may end. `certainty`, 0 to 1, is that a sentence ends there."""
+
+    at: int
+    certainty: float = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Story:
+    """A clip of a story runs from `start` to one of its `stops`, the last of which ends the lead."""
+
+    start: int
+    stops: tuple[Stop, ...]
+    end: int  # of the whole story, reports included
+    confidence: float = 1.0  # 0 to 1: that this is a story, or that a sentence belongs in the summary
+    title: str = ""
+    text: str = ""  # the words of the lead, where there is a transcript
+
+    @property
+    def lead(self) -> Span:
+        return Span(self.start, self.stops[-1].at)
+
+
+@dataclass(frozen=True, slots=True)
+class Remark:
+    """Something that the anchor says which is not a story."""
+
+    span: Span
+    kind: Aside
+
+
+@dataclass(frozen=True, slots=True)
+class Analysis:
+    length: int
+    voices: tuple[Voice, ...] = ()
+    turns: tuple[Turn, ...] = ()
+    music: tuple[Span, ...] = ()
+    sentences: tuple[Span, ...] = ()  # of every voice; they start and end in pauses
+    stories: tuple[Story, ...] = ()  # in running order
+    remarks: tuple[Remark, ...] = ()
+    is_news: bool = True  # if not, the only story is the opening

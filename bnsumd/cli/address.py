@@ -1,0 +1,1 @@
+"""Commands about the feed's address."""

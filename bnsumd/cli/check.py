@@ -1,0 +1,1 @@
+"""Commands that try a configuration or a feed."""

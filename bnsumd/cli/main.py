@@ -1,0 +1,33 @@
+"""The entry point: gathers the commands and turns failures into a line and an exit code."""
+
+import os
+import sys
+from importlib import import_module
+
+from bnsumd.cli.app import app
+from bnsumd.errors import BnsumdError
+
+# In the order that `--help` lists them.
+COMMAND_MODULES = (
+    "run",
+    "sources",
+    "address",
+    "status",
+    "check",
+    "summarize",
+    "devices",
+    "train",
+    "evaluate",
+)
+
+
+def main() -> None:
+    # Our matrices are small: further BLAS threads would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for name in COMMAND_MODULES:
+        import_module(f"bnsumd.cli.{name}")
+    try:
+        app(prog_name="bnsumd")
+    except (BnsumdError, OSError) as error:
+        print(f"bnsumd: {error}", file=sys.stderr)
+        sys.exit(error.exit_code if isinstance(error, BnsumdError) else 1)

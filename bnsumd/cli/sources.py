@@ -1,0 +1,1 @@
+"""Commands that edit the list of sources."""

@@ -1,0 +1,1 @@
+"""Planning, rendering and publishing an edition."""

@@ -1,0 +1,1 @@
+"""Scoring turns and summaries against references."""

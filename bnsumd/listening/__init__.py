@@ -1,0 +1,1 @@
+"""From samples to voices and stories. Arrays and values only: no files, network, logging or clock."""

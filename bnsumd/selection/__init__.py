@@ -1,0 +1,1 @@
+"""Methods that rank what was said, and sharing out the time."""

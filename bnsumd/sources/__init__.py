@@ -1,0 +1,1 @@
+"""Where recordings come from: feeds, folders, streams and sound cards."""

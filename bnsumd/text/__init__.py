@@ -1,0 +1,1 @@
+"""Transcripts and everything that needs words."""
