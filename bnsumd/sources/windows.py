@@ -1,0 +1,83 @@
+"""Listening windows as people write them: "Mon-Fri 06:00-06:30", "hourly :00-:06", or both in one."""
+
+import re
+from dataclasses import dataclass
+
+HOUR = 60
+DAY = 24 * HOUR
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+EVERY_DAY = frozenset(range(7))
+DAY_GROUPS = {"daily": "mon-sun", "weekdays": "mon-fri", "weekends": "sat-sun", "weekend": "sat-sun"}
+
+CLOCK = r"\d{1,2}(?:[:.]\d\d)?(?: ?[ap]m)?"
+HOURLY = re.compile(r"\bhourly :?(\d\d?)-:?(\d\d?)(?![\d:])")
+DAYS_AND_HOURS = re.compile(rf"(?P<days>[a-z, -]*?) ?(?:(?P<start>{CLOCK})-(?P<end>{CLOCK}))?")
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    """Times are minutes on the local clock. An end past midnight, or past the hour, counts on."""
+
+    text: str
+    days: frozenset[int]  # on which it opens; Monday is 0
+    start: int
+    end: int
+    each_hour: tuple[int, int] | None = None  # only this part of each hour from `start` to `end`
+
+
+def parse_window(text: str) -> Window:
+    """Raises ValueError with a message for the user."""
+    try:
+        return _parse(text)
+    except ValueError as error:
+        raise ValueError(
+            f'the window "{text}" {error}; write it like "Mon-Fri 06:00-06:30" or "hourly :00-:06"'
+        ) from None
+
+
+def _parse(text: str) -> Window:
+    plain = re.sub(r" ?[-–—−] ?| to ", "-", " ".join(text.lower().split()))
+    hourly = HOURLY.search(plain)
+    rest = DAYS_AND_HOURS.fullmatch(" ".join(HOURLY.sub("", plain, count=1).split()))
+    if not plain or not rest or "hourly" in rest["days"]:
+        raise ValueError("cannot be read")
+    start, end = 0, DAY
+    if rest["start"]:
+        if rest["end"].endswith("pm") and not rest["start"].endswith("m"):
+            raise ValueError("needs am or pm on both times")
+        start, end = _stretch(_clock(rest["start"]), _clock(rest["end"]), DAY)
+    each_hour = _stretch(int(hourly[1]), int(hourly[2]), HOUR) if hourly else None
+    return Window(text, _days(rest["days"]), start, end, each_hour)
+
+
+def _stretch(start: int, end: int, period: int) -> tuple[int, int]:
+    if start >= period or end > period:
+        raise ValueError("has a time that is not on the clock")
+    if start == end:
+        raise ValueError("ends when it starts")
+    return start, end if end > start else end + period
+
+
+def _clock(text: str) -> int:
+    hour, minute, *_ = (*map(int, re.findall(r"\d+", text)), 0)
+    if minute >= HOUR or (text.endswith("m") and not 1 <= hour <= 12):
+        raise ValueError(f"has {text}, which is not on the clock")
+    if text.endswith("m"):
+        hour = hour % 12 + (12 if text.endswith("pm") else 0)
+    return hour * HOUR + minute
+
+
+def _days(text: str) -> frozenset[int]:
+    days: set[int] = set()
+    for part in text.replace(",", " ").split():
+        first, dash, last = DAY_GROUPS.get(part, part).partition("-")
+        start, end = _day(first), _day(last if dash else first)
+        days.update((start + step) % 7 for step in range((end - start) % 7 + 1))
+    return frozenset(days) or EVERY_DAY
+
+
+def _day(name: str) -> int:
+    for number, weekday in enumerate(WEEKDAYS):
+        if len(name) >= 2 and f"{weekday}s".startswith(name):
+            return number
+    raise ValueError(f'has "{name}", which is not a day')
