@@ -1,0 +1,73 @@
+"""One mono signal at one rate, from audio with any channels at any rate."""
+
+import numpy as np
+import soxr
+from numpy.typing import NDArray
+
+from bnsumd.span import RATE
+
+Samples = NDArray[np.float32]
+
+POLARITY_MEMORY = 1.0  # seconds
+POLARITY_STRIDE = 13  # a sample of the samples is evidence enough
+INVERTED, UPRIGHT = -0.7, 0.3  # correlations; between the two, a channel stays as it was
+
+
+class Downmix:
+    """The mean of the channels, turning over any that is wired in reverse and would cancel the others."""
+
+    def __init__(self) -> None:
+        self._products = np.zeros((0, 0))
+        self._signs = np.ones(0, np.float32)
+
+    def push(self, channels: NDArray[np.generic], rate: int) -> Samples:
+        """`channels` has a row for each channel: floats, or signed integers at their full scale."""
+        scale = 2.0 ** (1 - 8 * channels.itemsize) if channels.dtype.kind == "i" else 1.0
+        floats = channels.astype(np.float32, copy=False)
+        with np.errstate(invalid="ignore", over="ignore"):
+            if len(floats) == 1:
+                mono = floats[0] * np.float32(scale)
+            else:
+                mono = (self._polarity(floats, rate) * np.float32(scale / len(floats))) @ floats
+            if not np.isfinite(mono @ mono):  # one damaged float would poison every running sum
+                mono = np.nan_to_num(mono).clip(-1, 1)
+        return np.asarray(mono)
+
+    def _polarity(self, channels: Samples, rate: int) -> Samples:
+        count, length = channels.shape
+        if count != len(self._signs):
+            self._products, self._signs = np.zeros((count, count)), np.ones(count, np.float32)
+        few = channels[:, ::POLARITY_STRIDE].astype(np.float64)
+        self._products *= np.exp(-length / rate / POLARITY_MEMORY)
+        self._products += np.nan_to_num(few @ few.T, posinf=0, neginf=0)
+        power = self._products.diagonal()
+        loudest = power.argmax()
+        correlation = self._products[loudest] / (np.sqrt(power * power[loudest]) + 1e-20)
+        sign = self._signs[loudest]
+        self._signs[correlation < INVERTED] = -sign
+        self._signs[correlation > UPRIGHT] = sign
+        return self._signs
+
+
+class Resampler:
+    """Brings mono audio to one rate without shifting it in time. The incoming rate may change."""
+
+    def __init__(self, rate: int = RATE, quality: str = "MQ") -> None:
+        self._rate, self._quality = rate, quality
+        self._from = rate
+        self._stream: soxr.ResampleStream | None = None
+
+    def push(self, mono: Samples, rate: int) -> Samples:
+        if rate != self._from:
+            rest = self.finish()
+            self._from = rate
+            if rate != self._rate:
+                self._stream = soxr.ResampleStream(rate, self._rate, 1, "float32", self._quality)
+            return np.concatenate([rest, self.push(mono, rate)])
+        return mono if self._stream is None else np.asarray(self._stream.resample_chunk(mono))
+
+    def finish(self) -> Samples:
+        """The few samples that the filter still holds."""
+        rest = np.zeros(0, np.float32)
+        stream, self._stream, self._from = self._stream, None, self._rate
+        return rest if stream is None else np.asarray(stream.resample_chunk(rest, last=True))
