@@ -1,0 +1,72 @@
+"""Opening the database, and bringing its schema up to date."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from bnsumd.errors import BnsumdError
+
+Database = sqlite3.Connection
+
+# NNN_topic.sql: the files of one number, in order of name, lead to the version of that number.
+MIGRATIONS = Path(__file__).with_name("migrations")
+LOCK_WAIT_SECONDS = 30
+
+
+@contextmanager
+def connect(path: Path, migrations: Path = MIGRATIONS) -> Iterator[Database]:
+    """A connection for one thread. Outside a `transaction`, each statement commits by itself."""
+    with closing(sqlite3.connect(path, timeout=LOCK_WAIT_SECONDS, isolation_level=None)) as db:
+        db.row_factory = sqlite3.Row
+        _migrate(db, path, migrations)
+        db.execute("PRAGMA foreign_keys = ON")
+        yield db
+
+
+@contextmanager
+def transaction(db: Database) -> Iterator[None]:
+    """All or nothing. Within another transaction, it is simply part of that one."""
+    if db.in_transaction:
+        yield
+        return
+    # Taking the write lock later, after a read, would fail at once instead of waiting.
+    db.execute("BEGIN IMMEDIATE")
+    with db:
+        yield
+
+
+def _version(db: Database) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _migrate(db: Database, path: Path, migrations: Path) -> None:
+    scripts = [(int(script.name[:3]), script) for script in sorted(migrations.glob("*.sql"))]
+    latest = scripts[-1][0]
+    try:
+        found = _version(db)
+    except sqlite3.DatabaseError as error:
+        raise BnsumdError(f"cannot read {path}: {error}; check the disk, or restore a backup") from error
+    if found > latest:
+        raise BnsumdError(f"{path} was written by a newer bnsumd (schema {found}, not {latest}); upgrade")
+    if found == latest:
+        return
+    db.execute("PRAGMA auto_vacuum = INCREMENTAL")
+    db.execute("PRAGMA journal_mode = WAL")
+    with transaction(db):
+        found = _version(db)  # another process may have got here first
+        for version, script in scripts:
+            if version > found:
+                for statement in _statements(script.read_text()):
+                    db.execute(statement)
+        db.execute(f"PRAGMA user_version = {latest}")
+
+
+def _statements(script: str) -> Iterator[str]:
+    """`executescript` would commit half-way."""
+    statement = ""
+    for line in script.splitlines(keepends=True):
+        statement += line
+        if sqlite3.complete_statement(statement):
+            yield statement
+            statement = ""

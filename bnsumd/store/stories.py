@@ -1,0 +1,94 @@
+"""Analyses, the stories in them, and what became of each."""
+
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bnsumd.analysis import Analysis, Stop, Story
+from bnsumd.span import Span
+from bnsumd.store import codec
+from bnsumd.store.database import Database, transaction
+
+CHOSEN = "chosen"
+WITHDRAWN = "withdrawn"  # its source was paused or removed, or its audio was gone
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    story: Story
+    fate: str
+    clip: Span | None = None
+
+
+def save_analysis(db: Database, recording_id: int, analysis: Analysis, transcript: str | None = None) -> None:
+    """Replaces the recording's waiting stories. Those that have had their turn do not come back."""
+    with transaction(db):
+        (settled,) = db.execute(
+            "UPDATE recordings SET length = ?, is_news = ? WHERE id = ? RETURNING settled",
+            (analysis.length, analysis.is_news, recording_id),
+        ).fetchall()[0]
+        db.execute(
+            "INSERT INTO analyses VALUES (?1, ?2, ?3)"
+            " ON CONFLICT DO UPDATE SET analysis = ?2, transcript = coalesce(?3, transcript)",
+            (recording_id, codec.dump(Analysis, analysis), transcript),
+        )
+        db.execute("DELETE FROM stories WHERE recording_id = ? AND fate IS NULL", (recording_id,))
+        for story in analysis.stories:
+            if story.start >= settled:
+                _insert(db, recording_id, story)
+
+
+def load_analysis(db: Database, recording_id: int) -> Analysis | None:
+    row = db.execute("SELECT analysis FROM analyses WHERE recording_id = ?", (recording_id,)).fetchone()
+    return codec.load(Analysis, row["analysis"]) if row else None
+
+
+def load_transcript(db: Database, recording_id: int) -> str | None:
+    row = db.execute("SELECT transcript FROM analyses WHERE recording_id = ?", (recording_id,)).fetchone()
+    return row["transcript"] if row else None
+
+
+def waiting(db: Database) -> dict[int, list[Story]]:
+    """By recording, in running order."""
+    found: dict[int, list[Story]] = {}
+    for row in db.execute(
+        "SELECT * FROM stories INDEXED BY stories_waiting WHERE fate IS NULL ORDER BY recording_id, start"
+    ):
+        found.setdefault(row["recording_id"], []).append(from_row(row))
+    return found
+
+
+def settle(
+    db: Database, recording_id: int, outcomes: Sequence[Outcome], until: int, edition_id: int | None
+) -> None:
+    """Records what planning saw, in place of anything that a later analysis has put before `until`."""
+    db.execute("UPDATE recordings SET settled = max(settled, ?) WHERE id = ?", (until, recording_id))
+    db.execute(
+        "DELETE FROM stories WHERE recording_id = ? AND fate IS NULL AND start < ?", (recording_id, until)
+    )
+    for outcome in outcomes:
+        _insert(db, recording_id, outcome.story, outcome.fate, edition_id, outcome.clip)
+
+
+def from_row(row: sqlite3.Row) -> Story:
+    stops = codec.load(tuple[Stop, ...], row["stops"])
+    return Story(row["start"], stops, row["end"], row["confidence"], row["title"], row["text"])
+
+
+def _insert(
+    db: Database,
+    recording_id: int,
+    story: Story,
+    fate: str | None = None,
+    edition_id: int | None = None,
+    clip: Span | None = None,
+) -> None:
+    db.execute(
+        "INSERT INTO stories (recording_id, start, lead_end, end, stops, confidence, title, text,"
+        " fate, edition_id, clip_start, clip_end) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (
+            *(recording_id, story.start, story.lead.end, story.end),
+            *(codec.dump(tuple[Stop, ...], story.stops), story.confidence, story.title, story.text),
+            *(fate, edition_id, clip and clip.start, clip and clip.end),
+        ),
+    )
