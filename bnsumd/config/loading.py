@@ -1,0 +1,119 @@
+"""Finds and reads the configuration file, and says in one line what is wrong with it."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from bnsumd.config.models import SECTIONS, Config
+from bnsumd.config.table import plain_key
+from bnsumd.errors import UsageError
+
+FILE_NAME = "config.toml"
+PLAIN_WORDS = {
+    "missing": "is missing",
+    "model_type": "must be a table, with a [heading] above its keys",
+    "string_type": "must be text in quotes",
+    "path_type": "must be a path in quotes",
+    "string_too_short": "must not be empty",
+    "too_short": "must not be empty",
+    "string_pattern_mismatch": "must be one line of plain ASCII",
+    **dict.fromkeys(("float_parsing", "float_type"), "must be a number, such as 15 or 2.5"),
+    **dict.fromkeys(("int_parsing", "int_type", "int_from_float"), "must be a whole number"),
+    **dict.fromkeys(("bool_parsing", "bool_type"), "must be true or false"),
+}
+
+
+def find_config(path: Path | None = None) -> Path:
+    """Where the configuration is or, if there is none yet, where it is to be made."""
+    if path is not None:
+        return path.expanduser().absolute()
+    if Path(FILE_NAME).is_file():
+        return Path(FILE_NAME).absolute()
+    from platformdirs import user_config_path
+
+    return user_config_path("bnsumd") / FILE_NAME
+
+
+def load_config(path: Path | None = None) -> Config:
+    path = find_config(path)
+    return parse_config(read_text(path), path)
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except FileNotFoundError:
+        raise UsageError(f"there is no configuration at {path}; `bnsumd add URL` makes one") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"{path} is not in UTF-8; save it again with that encoding") from None
+    except OSError as error:
+        raise UsageError(f"cannot read the configuration {path}: {error.strerror}") from None
+
+
+def parse_config(text: str, path: Path) -> Config:
+    """Relative paths in `text` are taken from the folder of `path`."""
+    try:
+        tables = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{path}: {error}{_syntax_advice(text, str(error))}") from None
+    except RecursionError:
+        raise UsageError(f"{path}: brackets are nested too deeply") from None
+    try:
+        return Config.model_validate(tables, context=path.parent)
+    except ValidationError as error:
+        raise UsageError(f"{path}: {_describe(error.errors()[0], tables)}") from None
+
+
+def _syntax_advice(text: str, complaint: str) -> str:
+    """Does not quote the line, which may hold a password."""
+    number = re.search(r"line (\d+)", complaint)
+    line = text.split("\n")[int(number[1]) - 1].strip() if number else ""
+    if re.search("[“”„‘’]", line):
+        return '; use straight quotes (") in place of curly ones'
+    if "\\" in line:
+        return "; put text with backslashes in single quotes"
+    if line.lower() == "[source]":
+        return "; start each source with [[source]]"
+    if "overwrite" in complaint:
+        return "; a key is given twice under one heading"
+    if re.fullmatch(r"[\w-]+\s*=\s*\d+,\d+\s*(#.*)?", line):
+        return "; write decimals with a point"
+    if unquoted := re.match(r"([\w-]+)\s*=\s*[^\s\"'\[]", line):
+        return f'; put the value of "{unquoted[1]}" in quotes'
+    return "; each line is a [heading], a key = value pair or a # comment"
+
+
+def _describe(error: ErrorDetails, tables: dict[str, Any]) -> str:
+    problem = PLAIN_WORDS.get(error["type"]) or error["msg"].removeprefix("Value error, ")
+    problem = problem.replace("Input should", "must") + _right_heading(problem)
+    if not error["loc"]:
+        return problem
+    section, *rest = error["loc"]
+    place = f"[{section}]"
+    if section in ("source", "sources") and rest:
+        place = _source_label(tables, int(rest.pop(0)))
+    return f"{place}{f' {rest[0]}' if rest else ''}: {problem}"
+
+
+def _right_heading(problem: str) -> str:
+    """A right key under the wrong heading is the commonest slip, as TOML has no closing bracket."""
+    unknown = re.match(r'unknown key "(.*?)";', problem)
+    homes = [
+        name for name, table in SECTIONS.items() if unknown and plain_key(unknown[1]) in table.known_keys()
+    ]
+    return f" (as spelt, it belongs under {' or '.join(homes)})" if homes else ""
+
+
+def _source_label(tables: dict[str, Any], index: int) -> str:
+    sources = next(value for key, value in tables.items() if plain_key(key) in ("source", "sources"))
+    source = sources[index] if isinstance(sources, list) else sources
+    names = (
+        [value for key, value in source.items() if plain_key(key) == "name"]
+        if isinstance(source, dict)
+        else []
+    )
+    return f'source "{names[0]}"' if names and names[0] else f"source {index + 1}"

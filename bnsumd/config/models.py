@@ -1,0 +1,128 @@
+"""The configuration's tables, and the one place for their defaults."""
+
+import os
+from collections import Counter
+from datetime import time
+from pathlib import Path
+from typing import Annotated, ClassVar, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from bnsumd.config import values
+from bnsumd.config.source import Source
+from bnsumd.config.table import Table
+from bnsumd.config.values import Language, Listen, Place, Positive, Text, Times, WebAddress, Words, ZoneName
+from bnsumd.errors import UsageError
+
+
+class Digest(Table):
+    synonyms: ClassVar = {"time": "at", "name": "title", "length": "minutes", "tz": "timezone"}
+
+    title: Text = "My news"
+    at: Times = (time(7),)
+    timezone: ZoneName | None = None
+    minutes: Annotated[Positive, Field(le=600)] = 15
+    language: Language = "en"
+    prefer: Words = ()
+    mute: Words = ()
+
+    @property
+    def zone(self) -> ZoneInfo:
+        if self.timezone:
+            return ZoneInfo(self.timezone)
+        from tzlocal import get_localzone
+
+        try:
+            return get_localzone()
+        except (LookupError, ValueError):
+            raise UsageError("this machine's time zone is unclear; set timezone under [digest]") from None
+
+
+class Server(Table):
+    synonyms: ClassVar = {"host": "listen", "port": "listen", "url": "public_url"}
+
+    listen: Listen = "127.0.0.1:8470"
+    public_url: Annotated[WebAddress, AfterValidator(lambda url: url.rstrip("/"))] | None = None
+
+    @property
+    def host(self) -> str:
+        return values.host_and_port(self.listen)[0]
+
+    @property
+    def port(self) -> int:
+        return values.host_and_port(self.listen)[1]
+
+
+def _default_data_folder() -> Path:
+    if state := os.environ.get("STATE_DIRECTORY"):
+        return Path(state.split(":")[0])
+    from platformdirs import user_data_path
+
+    return user_data_path("bnsumd")
+
+
+class Storage(Table):
+    synonyms: ClassVar = {"path": "dir", "folder": "dir", "directory": "dir"}
+
+    dir: Place = Field(default_factory=_default_data_folder)
+    keep_days: Annotated[Positive, Field(le=36500)] = 30
+    audio_days: Annotated[Positive, Field(le=36500)] = 3
+    max_gb: Positive = 4
+
+    @property
+    def max_bytes(self) -> int:
+        return round(self.max_gb * 1e9)
+
+
+class Transcription(Table):
+    enabled: bool = False
+    model: Text = "base"
+
+
+class Notify(Table):
+    synonyms: ClassVar = {"url": "webhook"}
+
+    webhook: WebAddress | None = Field(None, repr=False)
+
+
+SECTIONS: dict[str, type[Table]] = {
+    "[digest]": Digest,
+    "[server]": Server,
+    "[storage]": Storage,
+    "[transcription]": Transcription,
+    "[notify]": Notify,
+    "[[source]]": Source,
+}
+
+
+class Config(Table):
+    digest: Digest = Field(default_factory=Digest)
+    server: Server = Field(default_factory=Server)
+    storage: Storage = Field(default_factory=Storage)
+    transcription: Transcription = Field(default_factory=Transcription)
+    notify: Notify = Field(default_factory=Notify)
+    sources: Annotated[tuple[Source, ...], BeforeValidator(values.as_list)] = Field((), alias="source")
+
+    @model_validator(mode="after")
+    def _names_differ(self) -> Self:
+        for name, count in Counter(source.name.casefold() for source in self.sources).items():
+            if count > 1:
+                raise ValueError(
+                    f'{count} sources are named "{self.source(name).name}"; give each its own name'
+                )
+        return self
+
+    def source(self, name: str) -> Source:
+        """The source that a user means by `name`."""
+        from difflib import get_close_matches
+
+        by_name = {source.name.casefold(): source for source in self.sources}
+        if found := by_name.get(name.strip().casefold()):
+            return found
+        near = get_close_matches(name.casefold(), by_name, n=1, cutoff=0.4)
+        advice = f'did you mean "{by_name[near[0]].name}"?' if near else "`bnsumd status` lists them"
+        raise UsageError(f'no source is named "{name}"; {advice}')
+
+    def transcribes(self, source: Source) -> bool:
+        return self.transcription.enabled if source.transcribe is None else source.transcribe

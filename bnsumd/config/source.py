@@ -1,0 +1,80 @@
+"""One [[source]] table."""
+
+from hashlib import sha256
+from typing import Annotated, ClassVar, Literal, Self
+
+from pydantic import BeforeValidator, Field, SecretStr, model_validator
+
+from bnsumd.config.table import Table
+from bnsumd.config.values import Language, Place, Positive, Text, WebAddress, Windows, Words, lowered
+
+Kind = Literal["feed", "folder", "stream", "device"]
+Method = Literal["anchor", "paper", "learned", "prosodic", "mead", "first"]
+KINDS: tuple[Kind, ...] = ("feed", "folder", "stream", "device")
+
+# Keys that would silently do nothing for another kind of source.
+ONLY_FOR: dict[str, tuple[Kind, ...]] = {
+    "windows": ("stream", "device"),
+    **dict.fromkeys(("username", "password", "user_agent", "private"), ("feed", "stream")),
+    **dict.fromkeys(("include", "exclude", "max_age_hours"), ("feed", "folder")),
+    **dict.fromkeys(("poll_minutes", "min_minutes", "max_minutes"), ("feed",)),
+}
+
+
+class Source(Table):
+    synonyms: ClassVar = {"url": "feed", "rss": "feed", "path": "folder", "dir": "folder", "title": "name"}
+
+    name: Text
+    feed: WebAddress | None = Field(None, repr=False)
+    folder: Place | None = None
+    stream: WebAddress | None = Field(None, repr=False)
+    device: Text | None = None
+    weight: Positive = 1
+    paused: bool = False
+    rolling: bool | None = None
+    windows: Windows = ()
+
+    poll_minutes: Positive = 15
+    include: Words = ()
+    exclude: Words = ()
+    min_minutes: Positive | None = None
+    max_minutes: Positive | None = None
+    max_age_hours: Positive | None = None
+
+    username: str | None = Field(None, repr=False)
+    password: SecretStr | None = None
+    private: bool | None = None
+    user_agent: Annotated[str, Field(pattern=r"^[!-~]([ -~]*[!-~])?$")] | None = None
+
+    method: Annotated[Method, BeforeValidator(lowered)] = "anchor"
+    anchors: Annotated[int, Field(ge=1, le=20)] | None = None
+    model: Place | None = None
+    language: Language | None = None
+    transcribe: bool | None = None
+
+    @model_validator(mode="after")
+    def _hangs_together(self) -> Self:
+        given = [kind for kind in KINDS if getattr(self, kind) is not None]
+        if len(given) != 1:
+            has = f", but has {' and '.join(given)}" if given else ""
+            raise ValueError(f"needs exactly one of {', '.join(KINDS)}{has}")
+        for key, kinds in ONLY_FOR.items():
+            if getattr(self, key) != Source.model_fields[key].default and self.kind not in kinds:
+                raise ValueError(f'"{key}" is for a {" or ".join(kinds)}, not a {self.kind}; remove it')
+        if self.min_minutes and self.max_minutes and self.min_minutes > self.max_minutes:
+            raise ValueError("min_minutes is more than max_minutes, so no episode would pass")
+        return self
+
+    @property
+    def kind(self) -> Kind:
+        return next(kind for kind in KINDS if getattr(self, kind) is not None)
+
+    @property
+    def location(self) -> str:
+        """The address, folder or device name. It may hold a secret."""
+        return str(getattr(self, self.kind))
+
+    @property
+    def key(self) -> str:
+        """Stands for the location where a secret may not go."""
+        return f"{self.kind}:{sha256(self.location.encode()).hexdigest()[:24]}"

@@ -1,0 +1,127 @@
+"""The kinds of value in a configuration, each read as people type it."""
+
+import re
+from datetime import time
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo, available_timezones
+
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, ValidationInfo
+
+from bnsumd.errors import UsageError
+
+CLOCK = re.compile(r"(\d{1,2})(?:[:.h](\d\d)(?::00)?)?\s*(?:([ap])\.?m\.?)?", re.IGNORECASE)
+# What podcast directories put in place of, or before, https://.
+APP_SCHEME = re.compile(r"(?:feed|itpc|pcast|podcast):(?://)?(https?://)?", re.IGNORECASE)
+
+
+def as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def lowered(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def time_of_day(value: Any) -> time:
+    if match := CLOCK.fullmatch(str(value).strip()) if not isinstance(value, float) else None:
+        hour, minute, half = int(match[1]), int(match[2] or 0), (match[3] or "").lower()
+        if minute < 60 and (1 <= hour <= 12 if half else hour < 24):
+            return time(hour % 12 + 12 * (half == "p") if half else hour, minute)
+    raise ValueError(f'"{value}" is not a time of day; write it like "07:00"')
+
+
+def zone_name(name: str) -> str:
+    try:
+        return ZoneInfo(name).key
+    except (KeyError, ValueError, OSError):
+        zones = {zone.lower(): zone for zone in available_timezones()}
+    typed = name.lower().replace(" ", "_")
+    if typed in zones:
+        return zones[typed]
+    near = [zone for zone in sorted(zones) if zone.endswith(f"/{typed}")] or get_close_matches(typed, zones)
+    example = zones[near[0]] if near else "Europe/London"
+    raise ValueError(f'"{name}" is not a time zone; write it like "{example}"')
+
+
+def web_address(text: str) -> str:
+    """The messages leave the address out, since it may hold a secret."""
+    address = text.strip()
+    if app := APP_SCHEME.match(address):
+        address = (app[1] or "https://") + address[app.end() :]
+    try:
+        parts = urlsplit(address)
+        sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        sound = False
+    if not sound or not address.isprintable():
+        raise ValueError("must be a web address that starts with http:// or https://")
+    return parts.scheme + address[len(parts.scheme) :]
+
+
+def host_and_port(text: str) -> tuple[str, int]:
+    host, _, port = text.rpartition(":")
+    if not host or "/" in host or not port.isdecimal() or int(port) > 65535:
+        raise ValueError(f'"{text}" is not an address and port; write it like "127.0.0.1:8470"')
+    return host.strip("[]"), int(port)
+
+
+def _listen(text: str) -> str:
+    host_and_port(text)
+    return text
+
+
+def _beside_file(path: Path, info: ValidationInfo) -> Path:
+    try:
+        return Path(info.context or Path.cwd(), path.expanduser())
+    except RuntimeError:
+        raise ValueError(f"{path} starts with the home folder of an unknown user") from None
+
+
+def _not_blank(value: Any) -> Any:
+    if isinstance(value, str) and not value.strip():
+        raise ValueError("must not be empty")
+    return value
+
+
+def _not_boolean(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("must be a number")
+    return value
+
+
+def _window(text: str) -> str:
+    from bnsumd.sources.windows import parse_window
+
+    try:
+        parse_window(text)
+    except UsageError as error:
+        raise ValueError(str(error)) from None
+    return text
+
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Words = Annotated[tuple[Text, ...], BeforeValidator(as_list)]
+Positive = Annotated[float, Field(gt=0, le=1e6), BeforeValidator(_not_boolean)]
+Times = Annotated[
+    tuple[Annotated[time, BeforeValidator(time_of_day)], ...],
+    Field(min_length=1),
+    BeforeValidator(as_list),
+    AfterValidator(lambda times: tuple(sorted(set(times)))),
+]
+ZoneName = Annotated[Text, AfterValidator(zone_name)]
+WebAddress = Annotated[str, AfterValidator(web_address)]
+Listen = Annotated[Text, AfterValidator(_listen)]
+Place = Annotated[Path, BeforeValidator(_not_blank), AfterValidator(_beside_file)]
+Windows = Annotated[tuple[Annotated[Text, AfterValidator(_window)], ...], BeforeValidator(as_list)]
+
+
+def _language(tag: str) -> str:
+    if not re.fullmatch(r"[a-z]{2,3}([-_][a-z0-9]{2,8})*", tag.lower()):
+        raise ValueError(f'"{tag}" is not a language code; write it like "en" or "pt-br"')
+    return tag.lower().replace("_", "-")
+
+
+Language = Annotated[Text, AfterValidator(_language)]
