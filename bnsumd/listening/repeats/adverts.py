@@ -1,0 +1,82 @@
+"""What tells an advert from a story that is broadcast again. That it recurs does not."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bnsumd.analysis import Analysis
+from bnsumd.span import Span, samples
+
+IDENT = samples(4)  # too few words for a story
+REPORT = samples(8)
+SPOT = samples(65)  # airtime is sold by the minute at most
+BREAK = samples(125)
+EDGE = samples(15)  # room for a theme tune before the first words, or after the last
+ANOTHER_DAY = 20 * 3600
+STALE = 44 * 3600
+
+
+@dataclass(frozen=True, slots=True)
+class Repeat:
+    """A stretch of this recording that is also in another."""
+
+    span: Span
+    other: int  # the id of that recording
+    shift: int  # samples to add, to reach the same sound there
+    other_length: int
+    apart: float  # seconds between the two broadcasts
+    dry: int  # samples of it with no music or noise between the words
+
+
+def speech(analysis: Analysis, span: Span) -> int:
+    return sum(turn.span.overlap(span) for turn in analysis.turns)
+
+
+def is_advert(repeat: Repeat, repeats: Sequence[Repeat], analysis: Analysis) -> bool:
+    """Trailers and jingles too. In doubt it is a story, which costs one hearing at worst."""
+    words = speech(analysis, repeat.span)
+    if words < IDENT:
+        return True
+    shared = {each.span for each in repeats if each.other == repeat.other}
+    share = sum(span.length for span in shared) / min(analysis.length, repeat.other_length)
+    if words > BREAK or share > 0.75:
+        return False
+    inserted = share <= 0.5
+    if inserted and words <= SPOT and _by_strangers(repeat, shared, analysis):
+        return True
+    if _holds_a_report(repeat, analysis):
+        return False
+    over_music = repeat.dry < words / 4
+    outlives_news = repeat.apart >= (ANOTHER_DAY if _keeps_its_slot(repeat, analysis) else STALE)
+    return over_music or (inserted and outlives_news)
+
+
+def _by_strangers(repeat: Repeat, shared: set[Span], analysis: Analysis) -> bool:
+    """Nobody who says anything new in this recording takes part."""
+    fresh: Counter[int] = Counter()
+    for turn in analysis.turns:
+        fresh[turn.voice] += max(0, turn.span.length - sum(turn.span.overlap(span) for span in shared))
+    familiar = sum(turn.span.overlap(repeat.span) for turn in analysis.turns if fresh[turn.voice] >= IDENT)
+    return familiar < IDENT
+
+
+def _holds_a_report(repeat: Repeat, analysis: Analysis) -> bool:
+    """The anchor hands over to somebody, as in a story."""
+    return any(
+        story.lead.overlap(repeat.span) >= IDENT
+        and sum(
+            turn.span.overlap(Span(story.start, min(story.end, repeat.span.end)))
+            for turn in analysis.turns
+            if not turn.anchor
+        )
+        >= REPORT
+        for story in analysis.stories
+    )
+
+
+def _keeps_its_slot(repeat: Repeat, analysis: Analysis) -> bool:
+    """It opens both recordings, or closes both. No newsroom leads with yesterday's tape."""
+    start, end = repeat.span.start, repeat.span.end
+    opens = max(start, start + repeat.shift) <= EDGE
+    closes = max(analysis.length - end, repeat.other_length - end - repeat.shift) <= EDGE
+    return opens or closes

@@ -1,0 +1,119 @@
+"""What planning may still play of a story, given what it repeats and what has been played."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Literal
+
+from bnsumd.analysis import Analysis, Stop, Story
+from bnsumd.listening.repeats.adverts import IDENT, Repeat, is_advert, speech
+from bnsumd.span import Span, samples
+
+__all__ = ["Repeat", "Verdict", "judge"]
+
+Verdict = Literal["advert", "repeat"]
+
+BLUR = samples(0.6)  # how well the edges of a repeat are known
+SHORTEST = samples(3)
+OPENING = samples(25)
+
+
+def judge(
+    story: Story, analysis: Analysis, repeats: Sequence[Repeat], aired: Mapping[int, Sequence[Span]]
+) -> Story | Verdict:
+    """The story, less what is unwanted at either end of its lead, or why nothing is left.
+
+    `aired` holds, by recording, the clips that were published or have a place in this edition.
+    """
+    whole = Span(story.start, analysis.length if len(analysis.stories) == 1 else story.end)
+    near = [repeat for repeat in repeats if repeat.span.overlap(whole) > BLUR]
+    if not any(repeat.span.overlap(story.lead) for repeat in near):
+        return story
+    unwanted: dict[Span, Verdict] = {}
+    for repeat in near:
+        if repeat.span not in unwanted and is_advert(repeat, repeats, analysis):
+            unwanted[repeat.span] = "advert"
+    for repeat in near:
+        if _was_heard(repeat, story.lead, aired.get(repeat.other, ())):
+            unwanted.setdefault(repeat.span, "repeat")
+    fresh = _first_fresh(whole, sorted(unwanted), analysis)
+    if fresh.start <= story.start and fresh.end >= story.lead.end - BLUR:
+        return story
+    if trimmed := _trim(story, fresh, analysis):
+        return trimmed
+    return unwanted[max(unwanted, key=story.lead.overlap)]
+
+
+def _was_heard(repeat: Repeat, lead: Span, clips: Sequence[Span]) -> bool:
+    """A copy of this very lead was played, not merely of its neighbour in the same stretch."""
+    copy = Span(
+        max(lead.start, repeat.span.start) + repeat.shift, min(lead.end, repeat.span.end) + repeat.shift
+    )
+    return any(clip.overlap(copy) > max(BLUR, min(clip.length, copy.length) / 2) for clip in clips)
+
+
+def _first_fresh(whole: Span, unwanted: list[Span], analysis: Analysis) -> Span:
+    """The first stretch between the unwanted ones that has something to say."""
+    start = whole.start
+    for span in unwanted:
+        if speech(analysis, Span(start, span.start)) < SHORTEST:
+            start = max(start, span.end)
+        elif speech(analysis, span) >= IDENT or not _goes_on(span.end, analysis):
+            return Span(start, span.start)
+    return Span(start, max(start, whole.end))
+
+
+def _goes_on(at: int, analysis: Analysis) -> bool:
+    """A lead continues past here: a sting within it, or its music in a pause, does not end it."""
+    return any(story.start < at < story.lead.end - SHORTEST for story in analysis.stories)
+
+
+def _trim(story: Story, fresh: Span, analysis: Analysis) -> Story | None:
+    start = story.start if fresh.start <= story.start else _first_words(fresh, analysis)
+    if speech(analysis, Span(start, fresh.end)) < SHORTEST:
+        return None
+    end = min(story.lead.end, fresh.end)
+    if speech(analysis, Span(story.start, start)) >= IDENT:
+        story = replace(story, title="", text="")  # they are the words of what was cut
+    if end - start < IDENT and start > story.start:
+        if (end := _new_lead_end(story, Span(start, fresh.end), analysis)) <= start:
+            return None
+        ends = [Stop(sentence.end) for sentence in analysis.sentences]
+    else:
+        ends = list(story.stops)
+    stops = [stop for stop in ends if start + SHORTEST <= stop.at <= min(end, fresh.end + BLUR)]
+    if not stops or speech(analysis, Span(stops[-1].at, end)) > BLUR:
+        stops.append(Stop(end))
+    return replace(story, start=start, stops=tuple(stops), end=max(story.end, stops[-1].at))
+
+
+def _first_words(fresh: Span, analysis: Analysis) -> int:
+    """Where the next sentence starts, if it is near or only silence or music comes first."""
+    start = min((each.start for each in analysis.sentences if each.start >= fresh.start - BLUR), default=None)
+    if start is None or speech(analysis, Span(fresh.start, start)) > 2 * BLUR:
+        return fresh.start
+    return start
+
+
+def _new_lead_end(story: Story, fresh: Span, analysis: Analysis) -> int:
+    """When the whole lead is gone, what follows it is mostly its report. Two things are not.
+
+    One is the rest of an item that opens with an advert; the other, the same turn going on to a story.
+    """
+    words = speech(analysis, fresh)
+    is_item = speech(analysis, Span(0, story.start)) < IDENT and words >= speech(
+        analysis, Span(0, analysis.length)
+    ) * (1 / 3)
+    reach = fresh.end if is_item else fresh.start
+    for turn in analysis.turns:
+        if (
+            not is_item
+            and turn.anchor
+            and turn.span.overlap(story.lead)
+            and turn.span.end > fresh.start + IDENT
+        ):
+            reach = min(fresh.end, turn.span.end)
+    for remark in analysis.remarks:
+        if not is_item and remark.span.overlap(Span(fresh.start, reach)) > BLUR:
+            reach = remark.span.start
+    ends = [each.end for each in analysis.sentences if fresh.start + SHORTEST <= each.end <= reach + BLUR]
+    return next((end for end in ends if end >= fresh.start + OPENING), ends[-1] if ends else reach)

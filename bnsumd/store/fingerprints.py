@@ -1,0 +1,83 @@
+"""The bounded index of what recordings sound like. It needs numpy, so only workers import it."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnsumd.listening.features import HOP
+from bnsumd.listening.repeats.fingerprint import STORED, Fingerprint
+from bnsumd.listening.repeats.matching import Match, Stored, find_matches
+from bnsumd.span import samples
+from bnsumd.store.database import Database, transaction
+
+# An hour takes 0.5 MB. The first bound keeps a station that is always on from crowding out a weekly show.
+MOST_PER_SOURCE = samples(60 * 3600)
+MOST_IN_ALL = samples(240 * 3600)
+
+
+def find(db: Database, recording_id: int, fingerprint: Fingerprint) -> list[Match]:
+    """Only reads, and may take a second: call it outside a transaction."""
+    return find_matches(fingerprint, _others(db, recording_id))
+
+
+def record(db: Database, recording_id: int, fingerprint: Fingerprint, matches: Sequence[Match]) -> None:
+    """Replaces what an earlier analysis of the recording found, and forgets the oldest past the bounds."""
+    with transaction(db):
+        db.execute(
+            "INSERT OR REPLACE INTO fingerprints VALUES (?, ?, ?, ?)",
+            (
+                *(recording_id, len(fingerprint.frames) * HOP),
+                *(fingerprint.keys().tobytes(), fingerprint.stored().tobytes()),
+            ),
+        )
+        for other in {match.other for match in matches}:
+            db.execute(
+                "DELETE FROM repeats WHERE (recording_id, other_id) IN (VALUES (?1, ?2), (?2, ?1))",
+                (recording_id, other),
+            )
+        db.executemany(
+            # The other recording may have been deleted since it was compared.
+            "INSERT INTO repeats SELECT ?, ?, ?, id, ?, ? FROM recordings WHERE id = ?",
+            [(recording_id, m.span.start, m.span.end, m.shift, m.dry, m.other) for m in matches],
+        )
+        _forget(db, "PARTITION BY source_id", MOST_PER_SOURCE)
+        _forget(db, "", MOST_IN_ALL)
+
+
+def _others(db: Database, recording_id: int) -> Iterator[Stored]:
+    rows = db.execute(
+        "SELECT id, aired_at FROM fingerprints CROSS JOIN recordings ON id = recording_id"
+        " WHERE id != ? ORDER BY aired_at DESC",
+        (recording_id,),
+    ).fetchall()
+    for other, aired_at in rows:
+        keys = np.frombuffer(_column(db, "keys", other), "<u4")
+        yield Stored(other, aired_at, keys, partial(_frames, db, other))
+
+
+def _frames(db: Database, recording_id: int) -> NDArray[np.void]:
+    return np.frombuffer(_column(db, "frames", recording_id), STORED)
+
+
+def _column(db: Database, column: str, recording_id: int) -> bytes:
+    row = db.execute(f"SELECT {column} FROM fingerprints WHERE recording_id = ?", (recording_id,)).fetchone()
+    return bytes(row[0]) if row else b""
+
+
+def _forget(db: Database, partition: str, most: int) -> None:
+    forgotten = db.execute(
+        "DELETE FROM fingerprints WHERE recording_id IN (SELECT id FROM ("
+        f" SELECT id, sum(f.length) OVER ({partition} ORDER BY id DESC) AS kept"
+        " FROM fingerprints f CROSS JOIN recordings ON id = recording_id) WHERE kept > ?)"
+        " RETURNING recording_id",
+        (most,),
+    ).fetchall()
+    # A pair goes with the second of its two, unless a story of either still waits to be judged by it.
+    if forgotten:
+        db.execute(
+            "WITH needed AS (SELECT recording_id FROM fingerprints"
+            " UNION SELECT recording_id FROM stories WHERE fate IS NULL)"
+            " DELETE FROM repeats WHERE recording_id NOT IN needed AND other_id NOT IN needed"
+        )
