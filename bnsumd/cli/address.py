@@ -1,1 +1,98 @@
 """Commands about the feed's address."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from bnsumd.cli.app import ConfigOption, app
+from bnsumd.errors import BnsumdError
+
+if TYPE_CHECKING:
+    from bnsumd.config import Config
+
+
+@app.command()
+def url(
+    owner: Annotated[
+        bool, typer.Option("--owner", help="The page's address instead, with the key that allows changes.")
+    ] = False,
+    config_path: ConfigOption = None,
+) -> None:
+    """Print the feed's address."""
+    from bnsumd.config import load_config
+    from bnsumd.store import settings
+    from bnsumd.store.home import Home
+    from bnsumd.web.address import base_url, feed_url
+
+    config = load_config(config_path)
+    with Home(config.storage.dir).open() as db:
+        if owner:
+            print(f"{base_url(config.server, settings.token(db))}?key={settings.owner_key(db)}")
+        else:
+            print(feed_url(config.server, settings.token(db)))
+
+
+@app.command()
+def share(
+    off: Annotated[bool, typer.Option("--off", help="Close the feed to the home network again.")] = False,
+    config_path: ConfigOption = None,
+) -> None:
+    """Open the feed to the home network, and print its address and QR code for a phone."""
+    from bnsumd.config import find_config, load_config
+    from bnsumd.config.editing import set_value
+    from bnsumd.web.address import home_network_address, is_loopback
+
+    path = find_config(config_path)
+    server = load_config(path).server
+    if off:
+        set_value(path, "server", "listen", f"127.0.0.1:{server.port}")
+        print("The daemon now takes connections from this machine only.")
+        return
+    if not server.public_url and is_loopback(server.host):
+        if home_network_address() is None:
+            raise BnsumdError(
+                "this machine has no address on a home network; connect it to one, or put an HTTPS proxy"
+                " in front and set public_url under [server]"
+            )
+        set_value(path, "server", "listen", f"0.0.0.0:{server.port}")
+    _show_to_phone(load_config(path))
+
+
+@app.command()
+def rotate(config_path: ConfigOption = None) -> None:
+    """Replace the feed's token and the page's key. The old addresses stop working at once."""
+    from bnsumd.config import load_config
+    from bnsumd.store import settings
+    from bnsumd.store.home import Home
+    from bnsumd.web.address import feed_url
+    from bnsumd.web.folder import refresh
+
+    config = load_config(config_path)
+    home = Home(config.storage.dir)
+    with home.open() as db:
+        settings.rotate_secrets(db)
+        refresh(config, home, db)
+        print(feed_url(config.server, settings.token(db)))
+    typer.echo("The old address no longer works: subscribe to this one in each app.", err=True)
+
+
+def _show_to_phone(config: "Config") -> None:
+    import segno
+
+    from bnsumd.store import settings
+    from bnsumd.store.home import Home
+    from bnsumd.store.lock import is_running
+    from bnsumd.web.address import feed_url
+
+    home = Home(config.storage.dir)
+    with home.open() as db:
+        address = feed_url(config.server, settings.token(db))
+    segno.make(address).terminal(compact=True, border=2)
+    print(f"{address}\n\nAdd this address to your podcast app. Whoever has it can listen.")
+    if not config.server.public_url:
+        print(
+            "It works on your home network, in apps that fetch from the phone (AntennaPod, Apple Podcasts).\n"
+            "Overcast and Pocket Casts fetch from their own servers, and need a public_url."
+        )
+    if not is_running(home):
+        print("bnsumd is not running; `bnsumd run` starts it.")

@@ -1,1 +1,73 @@
 """The status command."""
+
+import json
+import time
+from collections.abc import Iterator
+from dataclasses import asdict
+from datetime import datetime, tzinfo
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from bnsumd.cli.app import ConfigOption, app
+
+if TYPE_CHECKING:
+    from bnsumd.daemon.status import Report, SourceStatus
+
+COLOURS = {"ok": "green", "degraded": "yellow", "failing": "red"}
+
+
+@app.command()
+def status(
+    as_json: Annotated[bool, typer.Option("--json", help="For programs; times are Unix seconds.")] = False,
+    config_path: ConfigOption = None,
+) -> None:
+    """Show each source's health, what is waiting, and the next edition."""
+    from bnsumd.config import load_config
+    from bnsumd.daemon.status import report
+    from bnsumd.store.home import Home
+    from bnsumd.store.lock import is_running
+
+    config = load_config(config_path)
+    home = Home(config.storage.dir)
+    with home.open() as db:
+        found = report(config, db, time.time())
+    if as_json:
+        print(json.dumps({"running": is_running(home), **asdict(found)}, indent=2))
+        return
+    typer.echo("bnsumd is running." if is_running(home) else "bnsumd is not running; `bnsumd run` starts it.")
+    for line in _lines(found, config.digest.zone):
+        typer.echo(line)
+
+
+def _lines(report: "Report", zone: tzinfo) -> Iterator[str]:
+    for trouble in report.troubles:
+        yield typer.style(_plain(trouble), fg="red")
+    upcoming = report.next_edition > time.time()
+    yield f"Next edition: {_when(report.next_edition, zone) if upcoming else 'due now'}"
+    yield f"Last edition: {_when(report.last_edition, zone) if report.last_edition else 'none yet'}"
+    yield "" if report.sources else "There are no sources; `bnsumd add URL` adds one."
+    for source in report.sources:
+        health = typer.style(source.health, fg=COLOURS.get(source.health))
+        counts = f"{source.waiting} {'story' if source.waiting == 1 else 'stories'} waiting"
+        if source.pending:
+            counts += f", {source.pending} to fetch or analyse"
+        yield f"{_plain(source.name)} ({source.kind}): {health}, {counts}"
+        yield from (f"  {_plain(detail)}" for detail in _details(source, zone))
+
+
+def _details(source: "SourceStatus", zone: tzinfo) -> Iterator[str]:
+    if source.failing_since:
+        yield f"since {_when(source.failing_since, zone)}: {source.error}"
+    yield from source.warnings
+    for failed in source.failed:
+        yield f'"{failed.title}" failed: {failed.error} (`bnsumd retry {failed.id}` tries again)'
+
+
+def _when(moment: float, zone: tzinfo) -> str:
+    return f"{datetime.fromtimestamp(moment, zone):%a %d %b %H:%M}"
+
+
+def _plain(text: str) -> str:
+    """A feed's words must not steer the terminal."""
+    return "".join(character if character.isprintable() else " " for character in text)

@@ -24,6 +24,10 @@ class Home:
         return self.private / "bnsumd.db"
 
     @property
+    def lock(self) -> Path:
+        return self.private / "daemon.lock"
+
+    @property
     def downloads(self) -> Path:
         return self.private / "downloads"
 

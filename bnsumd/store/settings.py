@@ -1,4 +1,4 @@
-"""Values that are minted once and then kept."""
+"""Single values: those that are minted once and then kept, and the daemon's own troubles."""
 
 import secrets
 import uuid
@@ -22,6 +22,15 @@ def podcast_guid(db: Database) -> str:
 
 def rotate_secrets(db: Database) -> None:
     db.execute("DELETE FROM settings WHERE key IN ('token', 'owner_key')")
+
+
+def troubles(db: Database) -> tuple[str, ...]:
+    row = db.execute("SELECT value FROM settings WHERE key = 'troubles'").fetchone()
+    return tuple(row["value"].splitlines()) if row else ()
+
+
+def set_troubles(db: Database, lines: tuple[str, ...]) -> None:
+    db.execute("REPLACE INTO settings VALUES ('troubles', ?)", ("\n".join(lines),))
 
 
 def _new_secret() -> str:

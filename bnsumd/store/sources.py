@@ -1,9 +1,12 @@
 """Each source's identity and health."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from bnsumd.store.database import Database
+from bnsumd.config import Source
+from bnsumd.config.identity import match_sources
+from bnsumd.store.database import Database, transaction
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +21,7 @@ class SourceRecord:
     tried_at: float | None
     succeeded_at: float | None
     due_at: float
+    barred_until: float
     failures: int
     failing_since: float | None
     error: str | None
@@ -39,6 +43,35 @@ def get(db: Database, source_id: int) -> SourceRecord:
 def update(db: Database, source_id: int, **columns: Any) -> None:
     assignments = ", ".join(f"{column} = ?" for column in columns)
     db.execute(f"UPDATE sources SET {assignments} WHERE id = ?", (*columns.values(), source_id))
+
+
+def recognise(db: Database, configured: Sequence[Source]) -> dict[str, SourceRecord]:
+    """By configured name, the records of those sources that have a history."""
+    stored = {record.id: record for record in select(db, "TRUE")}
+    ids = match_sources({id: (record.name, record.locator) for id, record in stored.items()}, configured)
+    return {name: stored[id] for name, id in ids.items()}
+
+
+def enrol(db: Database, configured: Sequence[Source]) -> dict[int, Source]:
+    """Brings the table into line with the configuration. Gives the active sources by id."""
+    active = {}
+    with transaction(db):
+        known = recognise(db, configured)
+        db.execute("UPDATE sources SET active = FALSE WHERE active")
+        for source in configured:
+            record = known.get(source.name)
+            id = record.id if record else _add(db, source)
+            update(db, id, name=source.name, locator=source.key, active=not source.paused)
+            if record and (record.locator != source.key or record.failures or not record.active):
+                update(db, id, due_at=0)  # the user may just have mended it
+            if not source.paused:
+                active[id] = source
+    return active
+
+
+def _add(db: Database, source: Source) -> int:
+    query = "INSERT INTO sources (name, kind, locator) VALUES (?, ?, ?)"
+    return db.execute(query, (source.name, source.kind, source.key)).lastrowid or 0
 
 
 def succeeded(db: Database, source_id: int, now: float, **columns: Any) -> None:

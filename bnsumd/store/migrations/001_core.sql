@@ -15,6 +15,7 @@ CREATE TABLE sources (
     tried_at REAL,
     succeeded_at REAL,
     due_at REAL NOT NULL DEFAULT 0,        -- of the next poll
+    barred_until REAL NOT NULL DEFAULT 0,  -- its server asked to be left alone
     failures INTEGER NOT NULL DEFAULT 0,   -- in a row
     failing_since REAL,
     error TEXT,
@@ -103,12 +104,3 @@ CREATE TABLE episodes (
 );
 CREATE INDEX episodes_by_source ON episodes (source_id);
 CREATE INDEX episodes_by_recording ON episodes (recording_id) WHERE recording_id IS NOT NULL;
-
--- Every finished file in a watched folder, so that it is read only once.
-CREATE TABLE files (
-    source_id INTEGER NOT NULL REFERENCES sources ON DELETE CASCADE,
-    path TEXT NOT NULL,
-    size INTEGER NOT NULL,
-    modified REAL NOT NULL,
-    PRIMARY KEY (source_id, path)
-) WITHOUT ROWID;

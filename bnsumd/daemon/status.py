@@ -1,0 +1,110 @@
+"""How things stand, for `bnsumd status`, the page and the metrics. It only reads."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from bnsumd.config import Config, Source
+from bnsumd.daemon.schedule import next_appointment
+from bnsumd.store import editions, recordings, settings, sources
+from bnsumd.store.database import Database
+from bnsumd.store.sources import SourceRecord
+
+Health = Literal["new", "ok", "degraded", "failing", "paused"]
+
+FAILURES_SHOWN_SECONDS = 7 * 86_400
+NOT_NEWS = "does not sound like news (a long interview?), so only its opening is played"
+
+
+@dataclass(frozen=True, slots=True)
+class FailedRecording:
+    id: int
+    title: str
+    error: str
+
+
+@dataclass(frozen=True, slots=True)
+class SourceStatus:
+    name: str
+    kind: str
+    health: Health
+    id: int | None = None
+    error: str | None = None
+    failing_since: float | None = None
+    last_success: float | None = None
+    warnings: tuple[str, ...] = ()
+    sounds_like_news: bool = True
+    waiting: int = 0  # stories
+    pending: int = 0  # recordings still to fetch or analyse
+    failed: tuple[FailedRecording, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    sources: tuple[SourceStatus, ...]
+    next_edition: float  # in the past, if it is overdue
+    last_edition: float | None
+    troubles: tuple[str, ...]  # of the daemon itself
+
+    @property
+    def degraded(self) -> bool:
+        return bool(self.troubles) or any(source.health in ("degraded", "failing") for source in self.sources)
+
+
+def report(config: Config, db: Database, now: float) -> Report:
+    known = sources.recognise(db, config.sources)
+    last = editions.select(db, "NOT notice ORDER BY id DESC LIMIT 1")
+    return Report(
+        sources=tuple(_source_status(db, source, known.get(source.name), now) for source in config.sources),
+        next_edition=next_appointment(config.digest.at, config.digest.zone, editions.rounds(db), now).slot,
+        last_edition=last[0].published_at if last else None,
+        troubles=settings.troubles(db),
+    )
+
+
+def _source_status(db: Database, source: Source, record: SourceRecord | None, now: float) -> SourceStatus:
+    if source.paused or record is None:
+        return SourceStatus(
+            source.name, source.kind, "paused" if source.paused else "new", record and record.id
+        )
+    unfinished = recordings.select(
+        db, "state IN ('announced', 'stored', 'failed') AND +source_id = ? ORDER BY id", record.id
+    )
+    pending = [recording for recording in unfinished if recording.state != "failed"]
+    failed = [r for r in unfinished if r.state == "failed" and r.added_at > now - FAILURES_SHOWN_SECONDS]
+    warnings = [record.warning] if record.warning else []
+    warnings += [f'"{r.title}" will be tried again: {r.error}' for r in pending if r.error]
+    health: Health = "ok" if record.succeeded_at else "new"
+    if warnings or any(not recording.reported for recording in failed):
+        health = "degraded"
+    is_news = source.kind in ("stream", "device") or _sounds_like_news(db, record.id)
+    return SourceStatus(
+        name=source.name,
+        kind=source.kind,
+        health="failing" if record.failures else health,
+        id=record.id,
+        error=record.error,
+        failing_since=record.failing_since,
+        last_success=record.succeeded_at,
+        warnings=tuple(warnings if is_news else [*warnings, NOT_NEWS]),
+        sounds_like_news=is_news,
+        waiting=_stories_waiting(db, record.id),
+        pending=len(pending),
+        failed=tuple(FailedRecording(r.id, r.title, r.error or "") for r in failed),
+    )
+
+
+def _sounds_like_news(db: Database, source_id: int) -> bool:
+    """By most of its latest recordings, so that one special edition does not brand a news show."""
+    latest = recordings.select(
+        db, "source_id = ? AND +state = 'analysed' ORDER BY aired_at DESC LIMIT 5", source_id
+    )
+    return 2 * sum(recording.is_news for recording in latest) >= len(latest)
+
+
+def _stories_waiting(db: Database, source_id: int) -> int:
+    (count,) = db.execute(
+        "SELECT count(*) FROM stories INDEXED BY stories_waiting CROSS JOIN recordings"
+        " ON recordings.id = recording_id WHERE fate IS NULL AND source_id = ?",
+        (source_id,),
+    ).fetchone()
+    return int(count)

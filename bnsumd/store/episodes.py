@@ -1,0 +1,37 @@
+"""The items that each feed has shown."""
+
+from collections.abc import Mapping
+
+from bnsumd.sources.feed.episode import Episode, Feed
+from bnsumd.store import codec
+from bnsumd.store.database import Database
+
+# Items are remembered for a while after they leave their feed, since some come back.
+REMEMBERED = 2000
+
+
+def seen(db: Database, source_id: int) -> dict[int, Episode]:
+    rows = db.execute("SELECT id, episode FROM episodes WHERE source_id = ? ORDER BY id", (source_id,))
+    return {id: codec.load(Episode, text) for id, text in rows}
+
+
+def add(db: Database, source_id: int, episode: Episode, recording_id: int | None = None) -> None:
+    db.execute(
+        "INSERT INTO episodes (source_id, episode, recording_id) VALUES (?, ?, ?)",
+        (source_id, codec.dump(Episode, episode), recording_id),
+    )
+
+
+def update(db: Database, episode_id: int, episode: Episode) -> None:
+    db.execute("UPDATE episodes SET episode = ? WHERE id = ?", (codec.dump(Episode, episode), episode_id))
+
+
+def of_recording(db: Database, recording_id: int) -> Episode | None:
+    row = db.execute("SELECT episode FROM episodes WHERE recording_id = ?", (recording_id,)).fetchone()
+    return codec.load(Episode, row["episode"]) if row else None
+
+
+def forget_departed(db: Database, known: Mapping[int, Episode], feed: Feed) -> None:
+    listed = {episode.url for episode in feed.episodes}
+    departed = [(id,) for id, episode in sorted(known.items()) if episode.url not in listed]
+    db.executemany("DELETE FROM episodes WHERE id = ?", departed[:-REMEMBERED])
