@@ -1,0 +1,115 @@
+"""Cuts the stream into phrases and stretches of music. Positions here are in frames."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnsumd.listening.changes import WIDTH, ChangeCurve
+from bnsumd.listening.features import FRAME_RATE, Floats
+from bnsumd.listening.frames import BATCH, COLUMNS, ENERGY, MUSIC, TALK, TICK
+from bnsumd.listening.ring import RingBuffer
+
+SHORTEST_PAUSE = 7
+SHORTEST_TALK = 8
+SHORTEST_MUSIC = FRAME_RATE
+LONGEST = 10 * FRAME_RATE
+PEAK_REACH = 5  # ticks either side that a change must stand above
+UNLIKE = 0.3  # of the voiceprints either side, from which a change without a pause is worth a cut
+SNAP = 12  # how far such a cut may move to find the faintest talk
+AUDIBLE = -60  # dB
+
+
+@dataclass(frozen=True, slots=True)
+class Phrase:
+    start: int
+    frames: Floats
+    is_music: bool = False
+    change: float = 0.0
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.frames)
+
+
+def runs(mask: NDArray[np.bool_], bridge: int = 0) -> list[list[int]]:
+    """The [start, end] of each run of True, with gaps shorter than `bridge` closed."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+    if len(edges):
+        kept = np.concatenate([[True], (edges[2::2] - edges[1:-1:2] >= bridge).repeat(2), [True]])
+        edges = edges[kept]
+    found: list[list[int]] = edges.reshape(-1, 2).tolist()
+    return found
+
+
+class PhraseCutter:
+    def __init__(self) -> None:
+        held = 2 * BATCH + 2 * LONGEST + WIDTH * TICK
+        self._frames, self._curve = RingBuffer(held, COLUMNS), RingBuffer(held // TICK, 2)
+        self._changes = ChangeCurve()
+        self._done = 0
+
+    def push(self, table: Floats) -> list[Phrase]:
+        self._frames.extend(table)
+        self._curve.extend(self._changes.push(table))
+        return self._cut(final=False)
+
+    def finish(self) -> list[Phrase]:
+        self._curve.extend(self._changes.finish())
+        return self._cut(final=True)
+
+    def _cut(self, final: bool) -> list[Phrase]:
+        origin = self._done // TICK * TICK
+        frames = self._frames.read(origin, min(self._curve.end * TICK, self._frames.end))
+        curve = self._curve.read(origin // TICK, self._curve.end)
+        talking = frames[:, TALK] > 0.5
+        talking[: self._done - origin] = False
+        settled = len(frames) if final else len(frames) - PEAK_REACH * TICK
+        peaks, phrases, done = _peaks(curve[:, 1]), [], self._done - origin
+        spoken = [run for run in runs(talking, SHORTEST_PAUSE) if run[1] - run[0] >= SHORTEST_TALK]
+        quiet_until = settled
+        for start, end in (part for run in spoken for part in _split(frames[:, TALK], *run, peaks)):
+            if end > settled:
+                quiet_until = min(start, settled)
+                break
+            phrases += _music(frames, origin, done, start)
+            change = curve[max((done + start) // 2 // TICK - 1, 0) : start // TICK + 2, 0].max()
+            phrases.append(Phrase(origin + start, frames[start:end], change=float(change)))
+            done = end
+        if final or quiet_until - done > LONGEST:
+            phrases += _music(frames, origin, done, quiet_until)
+            done = quiet_until
+        self._done = origin + done
+        return phrases
+
+
+def _peaks(unlike: Floats) -> list[int]:
+    padded = np.pad(unlike, PEAK_REACH + 1)
+    highest = np.lib.stride_tricks.sliding_window_view(padded, 2 * PEAK_REACH + 1).max(1)[1:-1]
+    peaks: list[int] = (np.flatnonzero((unlike == highest) & (unlike > UNLIKE)) * TICK).tolist()
+    return peaks
+
+
+def _split(talk: Floats, start: int, end: int, peaks: list[int]) -> Iterator[tuple[int, int]]:
+    """Edited news often goes from one voice to the next with no pause."""
+    inside = [peak for peak in peaks if start + 2 * SNAP < peak < end - 2 * SNAP]
+    cuts = [peak - SNAP + int(talk[peak - SNAP : peak + SNAP].argmin()) for peak in inside]
+    for first, last in pairwise([start, *cuts, end]):
+        while last - first > LONGEST:
+            earliest = first + LONGEST // 2
+            cut = earliest + int(talk[earliest : first + LONGEST - FRAME_RATE].argmin())
+            yield first, cut
+            first = cut
+        yield first, last
+
+
+def _music(frames: Floats, origin: int, start: int, end: int) -> list[Phrase]:
+    if end - start < SHORTEST_MUSIC:
+        return []
+    gap = frames[start:end]
+    playing = runs((gap[:, MUSIC] > 0.5) & (gap[:, ENERGY] > AUDIBLE), SHORTEST_MUSIC)
+    return [
+        Phrase(origin + start + a, gap[a:b], is_music=True) for a, b in playing if b - a >= SHORTEST_MUSIC
+    ]

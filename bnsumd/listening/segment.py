@@ -1,0 +1,80 @@
+"""What the listener hands on: short stretches of one voice, or of music."""
+
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from bnsumd.listening.features import HOP, Floats
+from bnsumd.span import RATE, Span
+
+SILENCE = -100.0  # dB
+
+
+@dataclass(frozen=True, slots=True)
+class Segment:
+    """A phrase, from one pause or change of speaker to the next; or some seconds of music."""
+
+    span: Span
+    voice: int | None  # None for music
+    change: float = 0.0  # ΔBIC at its start
+    bed: float = 0.0  # the share of it that has music underneath
+    talk: float = 0.0  # how sure, on average, the network is that this is talk
+    # Half-precision bytes: immutable, and hours of them stay small.
+    packed_print: bytes = field(default=b"", repr=False)
+    packed_contours: bytes = field(default=b"", repr=False)
+
+    @property
+    def print(self) -> Floats:
+        return _unpack(self.packed_print)
+
+    @property
+    def pitch(self) -> Floats:
+        """Hertz every 20 ms; 0 where unvoiced."""
+        return _unpack(self.packed_contours)[0::2]
+
+    @property
+    def energy(self) -> Floats:
+        """Decibels every 20 ms."""
+        return _unpack(self.packed_contours)[1::2]
+
+
+def pack(values: Floats) -> bytes:
+    return values.astype(np.float16).tobytes()
+
+
+def _unpack(packed: bytes) -> Floats:
+    return np.frombuffer(packed, np.float16).astype(np.float32)
+
+
+VoiceBook = Mapping[int, int]
+"""For each voice that was later found to be another, that other."""
+
+
+@dataclass(frozen=True, slots=True)
+class Hearing:
+    """Consecutive segments, with all that the listener has since learnt about their voices."""
+
+    segments: Sequence[Segment]
+    voices: VoiceBook
+    length: int
+
+    def contours(self, span: Span) -> tuple[Floats, Floats]:
+        """Pitch and energy every 20 ms. Pauses and music are unvoiced and silent."""
+        first, end = span.start // HOP, span.end // HOP
+        pitch, energy = np.zeros(end - first, np.float32), np.full(end - first, SILENCE, np.float32)
+        index = bisect_right(self.segments, span.start, key=lambda segment: segment.span.end)
+        while index < len(self.segments) and (segment := self.segments[index]).span.start < span.end:
+            frames = segment.span.start // HOP + np.arange(len(segment.pitch))
+            inside = (frames >= first) & (frames < end)
+            pitch[frames[inside] - first] = segment.pitch[inside]
+            energy[frames[inside] - first] = segment.energy[inside]
+            index += 1
+        return pitch, energy
+
+    def curve(self) -> tuple[Floats, Floats]:
+        """Seconds, and ΔBIC there, at each place where the speaker could have changed."""
+        points = np.array([(one.span.start / RATE, one.change) for one in self.segments], np.float32)
+        seconds, change = points.reshape(-1, 2).T
+        return seconds, change

@@ -1,0 +1,127 @@
+"""Fit bnsumd/listening/network.npz. Needs PyTorch, ../shared/voices and ../shared/music.
+
+python -m tests.tools.fit_network OUT.npz [--half fit|test] [--steps N]
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn import functional
+
+from bnsumd.listening.features import BANDS
+from bnsumd.listening.network import DEPTH, DILATIONS, LEVEL_REACH, PRINT_SIZE, QUIETEST, VOICE_LAYER
+from tests.tools.training_mixes import SPEEDS, Mixer, prepare
+
+SHARED = Path(__file__).resolve().parents[3] / "shared"
+HALVES = {"all": slice(None), "fit": slice(0, None, 2), "test": slice(1, None, 2)}
+WIDTH, PAIRS, OTHERS = 112, 56, 24
+
+
+class Layer(nn.Module):
+    def __init__(self, inputs, outputs):
+        super().__init__()
+        self.linear, self.norm = nn.Linear(inputs, outputs, bias=False), nn.BatchNorm1d(outputs)
+
+    def forward(self, x):
+        return self.norm(self.linear(x.flatten(0, 1))).relu().unflatten(0, x.shape[:2])
+
+    def folded(self):
+        scale = self.norm.weight / (self.norm.running_var + self.norm.eps).sqrt()
+        return torch.vstack([self.linear.weight.T * scale, self.norm.bias - self.norm.running_mean * scale])
+
+
+def neighbours(x, step):
+    padded = functional.pad(x, (0, 0, step, step))
+    return torch.cat([padded[:, : -2 * step], x, padded[:, 2 * step :]], 2)
+
+
+class Network(nn.Module):
+    """The trainable twin of bnsumd.listening.network."""
+
+    def __init__(self):
+        super().__init__()
+        self.first = Layer(2 * BANDS, WIDTH)
+        self.context = nn.ModuleList(Layer(3 * WIDTH, WIDTH) for _ in DILATIONS)
+        self.wide = Layer(WIDTH, 2 * WIDTH)
+        self.voice, self.sound = nn.Linear(2 * WIDTH, PRINT_SIZE), nn.Linear(WIDTH, 3)
+
+    def forward(self, mel):
+        level = functional.max_pool1d(mel.sum(2)[:, None], 2 * LEVEL_REACH + 1, 1, LEVEL_REACH)
+        x = torch.log(mel / (level.transpose(1, 2) + QUIETEST) + DEPTH) / 3 + 2.5
+        with torch.autocast("cpu", torch.bfloat16):
+            x = self.first(x.reshape(len(x), -1, 2 * BANDS))
+            for number, (layer, step) in enumerate(zip(self.context, DILATIONS, strict=True)):
+                x = x + layer(neighbours(x, step))
+                if number == VOICE_LAYER:
+                    voice = self.voice(self.wide(x))
+            return voice.float(), self.sound(x).float()
+
+    def save(self, path):
+        layers = {f"context{number}": layer for number, layer in enumerate(self.context)}
+        weights = {
+            name: layer.folded()
+            for name, layer in (layers | {"first": self.first, "wide": self.wide}).items()
+        }
+        for name, head in (("voice", self.voice), ("sound", self.sound)):
+            weights[name] = torch.vstack([head.weight.T, head.bias])
+        np.savez(path, **{name: value.detach().half().numpy() for name, value in weights.items()})
+
+
+def contrast(prints, voice):
+    """Each example must pick out its partner. One speaker at neighbouring speeds is too alike to count against it."""
+    prints, voice = functional.normalize(prints, dim=1), voice.repeat(2)
+    partner = torch.arange(len(voice)).roll(len(voice) // 2)
+    alike = (voice[:, None] // len(SPEEDS) == voice // len(SPEEDS)) & ((voice[:, None] - voice).abs() <= 1)
+    wanted = functional.one_hot(partner).bool()
+    scores = (prints @ prints.T - 0.1 * wanted).masked_fill(alike & ~wanted, -10)
+    return functional.cross_entropy(12 * scores, partner)
+
+
+def losses(network, mixer):
+    mel, voice, talking, music = mixer.batch(PAIRS, OTHERS)
+    prints, sound = network(mel)
+    prints = (prints * talking.float().unflatten(1, (-1, 2)).mean(2, keepdim=True))[: 2 * PAIRS]
+    return torch.stack(
+        [
+            contrast(prints.sum(1), voice),
+            0.5 * contrast(prints[:, 22:50].sum(1), voice),
+            5 * functional.binary_cross_entropy_with_logits(sound[..., :2].flatten(1), talking.float()),
+            2 * functional.binary_cross_entropy_with_logits(sound[..., 2], music[:, ::2].float()),
+        ]
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("--half", choices=HALVES, default="all")
+    parser.add_argument("--steps", type=int, default=6000)
+    parser.add_argument("--cache", type=Path, help="keeps the prepared spectra for another run")
+    options = parser.parse_args()
+    torch.manual_seed(0)
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    with tempfile.TemporaryDirectory() as scratch:
+        prepared = prepare(SHARED / "voices", SHARED / "music", options.cache or Path(scratch, "spectra"))
+    mixer, network = Mixer(prepared, sorted(prepared[0])[HALVES[options.half]]), Network()
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 5e-3, options.steps, pct_start=0.1)
+    recent = []
+    for step in range(1, options.steps + 1):
+        parts = losses(network, mixer)
+        optimiser.zero_grad()
+        parts.sum().backward()
+        optimiser.step()
+        schedule.step()
+        recent.append(parts.detach())
+        if step % 200 == 0:
+            print(step, torch.stack(recent[-200:]).mean(0).numpy().round(3), flush=True)
+            network.save(options.out)
+
+
+if __name__ == "__main__":
+    main()
