@@ -7,18 +7,16 @@ from datetime import date, datetime, time, timedelta, tzinfo
 
 from bnsumd.sources.windows import HOUR, Window
 
-BULLETIN_SECONDS = 15 * 60  # a window no longer than this holds one bulletin, which is kept whole
 NEAR_MISS_SECONDS = 30 * 60
+QUIET_MINUTE = 45  # in UTC; far from the bulletins on the hour and the half hour
+SHORTEST_TAKE_SECONDS = 20 * 60
+DAY_SECONDS = 24 * 3600
 
 
 @dataclass(frozen=True, slots=True, order=True)
 class Opening:
     start: float
     end: float
-
-    @property
-    def is_bulletin(self) -> bool:
-        return self.end - self.start <= BULLETIN_SECONDS
 
 
 ALWAYS = Opening(-math.inf, math.inf)
@@ -40,6 +38,23 @@ def next_opening(windows: Sequence[Window], zone: tzinfo, now: float) -> Opening
         else:
             joined = opening
     return joined
+
+
+def daily_seconds(windows: Sequence[Window], zone: tzinfo, now: float) -> float:
+    """How much the source hears in a day, counted from the present or next opening."""
+    moment = max(now, next_opening(windows, zone, now).start)
+    total, end = 0.0, moment + DAY_SECONDS
+    while moment < end and (opening := next_opening(windows, zone, moment)).start < end:
+        total += min(opening.end, end) - max(opening.start, moment)
+        moment = opening.end
+    return total
+
+
+def take_end(start: float, window_end: float) -> float:
+    """When to cut a take that goes on: hourly, unless that would leave a scrap at either end."""
+    earliest = start + SHORTEST_TAKE_SECONDS
+    end = earliest + (60 * QUIET_MINUTE - earliest) % 3600
+    return end if window_end - end >= SHORTEST_TAKE_SECONDS else end + 3600
 
 
 def near_misses(

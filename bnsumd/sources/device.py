@@ -1,0 +1,144 @@
+"""A sound card, through PortAudio."""
+
+import queue
+import time
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import dataclass
+from threading import Event
+from typing import Any
+
+import numpy as np
+
+from bnsumd.audio.mono import Downmix
+from bnsumd.errors import BnsumdError
+from bnsumd.sources.piece import PIECE_SECONDS, Piece
+
+BLOCK_SECONDS = 0.1
+BUFFER_SECONDS = 60
+DRIVER_BUFFER_SECONDS = 0.5
+STALL_SECONDS = 5
+FULL_SCALE = 32_700  # some converters stop just short of the last step
+CLIPPED_SHARE = 0.001
+
+
+class LostAudioError(BnsumdError):
+    """The card works, but part of what it heard never reached us."""
+
+
+@dataclass(frozen=True, slots=True)
+class Input:
+    index: int
+    name: str
+    channels: int
+    rate: int
+
+
+def inputs() -> list[Input]:
+    """As they are now. No stream may be open: PortAudio only looks for devices when it starts."""
+    portaudio = _portaudio()
+    portaudio._terminate()
+    portaudio._initialize()
+    return [
+        Input(index, found["name"], found["max_input_channels"], round(found["default_samplerate"]))
+        for index, found in enumerate(portaudio.query_devices())
+        if found["max_input_channels"]
+    ]
+
+
+def choose(name: str, among: list[Input]) -> Input:
+    """By its whole name or a part. Card numbers are passed over unless they are needed: they change."""
+    wanted = name.strip().casefold()
+    matches = (
+        [each for each in among if each.name.casefold() == wanted][:1]
+        or [each for each in among if wanted in each.name.casefold()]
+        or [each for each in among if without_number(each.name).casefold() == without_number(wanted)]
+    )
+    if not matches:
+        raise BnsumdError(
+            f'no input device is named "{name}", or it is in use; plug it in, or see `bnsumd devices`'
+        )
+    if len(matches) > 1:
+        names = " and ".join(f'"{each.name}"' for each in matches)
+        raise BnsumdError(f'"{name}" could mean {names}; write more of the name')
+    return matches[0]
+
+
+def without_number(name: str) -> str:
+    return name.partition(" (hw:")[0]
+
+
+def listen(name: str, stop: Event) -> Generator[Piece, None, None]:
+    return capture(choose(name, inputs()), stop)
+
+
+def capture(device: Input, stop: Event, piece_seconds: float = PIECE_SECONDS) -> Generator[Piece, None, None]:
+    buffer, downmix = Buffer(), Downmix()
+    with closing(_open(device, buffer)) as stream:
+        rate, channels, heard_at = round(stream.samplerate), stream.channels, time.monotonic()
+        while True:
+            stopping = stop.wait(piece_seconds)
+            broken, active = buffer.broken, stream.active  # before draining, so that nothing is left behind
+            data, overflows = buffer.drain()
+            if data:
+                heard_at = time.monotonic()
+                frames = np.frombuffer(data, np.int16).reshape(-1, channels)
+                clipped = np.count_nonzero((frames >= FULL_SCALE) | (frames <= -FULL_SCALE)) / frames.size
+                yield Piece(downmix.push(frames.T, rate), rate, bool(clipped > CLIPPED_SHARE), overflows)
+            if stopping:
+                return
+            if broken:
+                raise LostAudioError(f'audio from "{device.name}" was lost: the machine did not keep up')
+            if not active or time.monotonic() - heard_at > STALL_SECONDS:
+                raise BnsumdError(f'"{device.name}" stopped sending; is it unplugged, or its server down?')
+
+
+class Buffer:
+    """Between PortAudio's thread and ours. It takes nothing more after a gap."""
+
+    def __init__(self) -> None:
+        self.broken = False
+        self._blocks: queue.Queue[tuple[bytes, bool]] = queue.Queue(round(BUFFER_SECONDS / BLOCK_SECONDS))
+        self._called_at = 0.0
+
+    def callback(self, data: Any, _frames: int, _time: Any, status: Any) -> None:
+        """Only copies: an exception here would end the capture without a word."""
+        now = time.monotonic()
+        # The driver does not say how much it dropped. A click is better than a story cut in two.
+        long_overflow = status.input_overflow and 0 < self._called_at < now - 2 * DRIVER_BUFFER_SECONDS
+        self._called_at = now
+        self.broken |= long_overflow or self._blocks.full()
+        if not self.broken:
+            self._blocks.put_nowait((bytes(data), status.input_overflow))
+
+    def drain(self) -> tuple[bytes, int]:
+        """The audio since the last call, and how many times the driver overflowed in it."""
+        blocks = [self._blocks.get_nowait() for _ in range(self._blocks.qsize())]
+        return b"".join(data for data, _ in blocks), sum(overflow for _, overflow in blocks)
+
+
+def _open(device: Input, buffer: Buffer) -> Any:
+    """At the card's own rate, and in stereo if it has it, since either channel may be the dead one."""
+    portaudio = _portaudio()
+    try:
+        stream = portaudio.RawInputStream(
+            device=device.index,
+            samplerate=device.rate,
+            channels=min(device.channels, 2),
+            dtype="int16",
+            blocksize=round(device.rate * BLOCK_SECONDS),
+            latency=DRIVER_BUFFER_SECONDS,
+            callback=buffer.callback,
+        )
+        stream.start()
+    except portaudio.PortAudioError as error:
+        raise BnsumdError(f'cannot open "{device.name}": {error.args[0]}; is it in use?') from error
+    return stream
+
+
+def _portaudio() -> Any:
+    try:
+        import sounddevice
+    except OSError as error:
+        raise BnsumdError("sound cards need PortAudio; on Debian, install libportaudio2") from error
+    return sounddevice
