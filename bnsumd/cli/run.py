@@ -1,1 +1,105 @@
 """Commands that run the daemon."""
+
+from typing import Annotated
+
+import typer
+
+from bnsumd.cli.app import ConfigOption, app
+from bnsumd.errors import BnsumdError, UsageError
+
+
+@app.command()
+def run(
+    once: Annotated[
+        bool, typer.Option("--once", help="Poll, analyse, publish what is waiting now, and exit.")
+    ] = False,
+    config_path: ConfigOption = None,
+) -> None:
+    """Run the daemon: follow the sources, publish the editions and serve the feed."""
+    from bnsumd import logs
+    from bnsumd.config import find_config, load_config
+    from bnsumd.daemon.core import started
+
+    path = find_config(config_path)
+    config = load_config(path)
+    logs.configure()
+    with started(config) as core:
+        if not once:
+            from bnsumd.daemon.service import Service
+
+            Service(core, path).run()
+            return
+        draft = core.once()
+    if draft.entry and draft.entry.chapters:
+        print(
+            f"Published {draft.entry.title}: {len(draft.entry.chapters)} stories in {draft.entry.seconds:.0f} s."
+        )
+    elif not draft.problems:
+        print("Nothing new.")
+    if draft.problems:
+        from bnsumd.edition.wording import line
+
+        raise BnsumdError("; ".join(line(f"{each.source}: {each.cause}", 400) for each in draft.problems))
+
+
+@app.command()
+def demo(
+    once: Annotated[bool, typer.Option("--once", help="Exit after publishing, and leave the files.")] = False,
+) -> None:
+    """Run the real daemon on a bundled sample feed, in a temporary folder."""
+    import shutil
+    import tempfile
+    from pathlib import Path
+
+    from bnsumd.daemon.demo import sample_configuration
+
+    folder = Path(tempfile.mkdtemp(prefix="bnsumd-demo-"))
+    try:
+        with sample_configuration(folder) as path:
+            if not once:
+                print("The first edition appears in a few seconds. Ctrl-C ends the demo.", flush=True)
+            run(once, path)
+    finally:
+        if not once:
+            shutil.rmtree(folder)
+    for pattern, label in (("*.mp3", "Listen:"), ("*.xml", "Feed:  ")):
+        for published in folder.glob(f"data/public/*/{pattern}"):
+            print(label, published)
+
+
+@app.command()
+def retry(
+    ids: Annotated[
+        list[int] | None, typer.Argument(help="Recordings, by the numbers that `status` and the page show.")
+    ] = None,
+    source: Annotated[
+        str | None, typer.Option(help="All of this source's recordings whose audio is still here.")
+    ] = None,
+    config_path: ConfigOption = None,
+) -> None:
+    """Analyse failed or chosen recordings again. Stories that have had their turn do not play again."""
+    from bnsumd.config import load_config
+    from bnsumd.edition.wording import count
+    from bnsumd.store import recordings, retrying, sources
+    from bnsumd.store.home import Home
+    from bnsumd.store.lock import is_running
+
+    config = load_config(config_path)
+    home = Home(config.storage.dir)
+    with home.open() as db:
+        chosen = []
+        for number in ids or ():
+            if not 0 < number < 2**63 or (recording := recordings.get(db, number)) is None:
+                raise UsageError(f"there is no recording {number}; `bnsumd status` shows those that failed")
+            chosen.append(recording)
+        if source and (record := sources.recognise(db, config.sources).get(config.source(source).name)):
+            chosen += retrying.of_source(db, record.id)
+        if not ids and not source:
+            chosen = retrying.failed(db)
+        queued = {recording.id for recording in chosen if retrying.queue(db, recording)}
+    when = "the daemon starts on them now" if is_running(home) else "they wait for `bnsumd run`"
+    print(
+        f"Queued {count(len(queued), 'recording', 'recordings')}; {when}." if queued else "Nothing to retry."
+    )
+    if refused := [str(number) for number in ids or () if number not in queued]:
+        raise BnsumdError(f"the audio of recording {', '.join(refused)} is gone, or is still being recorded")

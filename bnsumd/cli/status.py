@@ -50,6 +50,8 @@ def _lines(report: "Report", zone: tzinfo) -> Iterator[str]:
     for source in report.sources:
         health = typer.style(source.health, fg=COLOURS.get(source.health))
         counts = f"{source.waiting} {'story' if source.waiting == 1 else 'stories'} waiting"
+        if source.provisional:
+            counts += f" ({source.provisional} provisional)"
         if source.pending:
             counts += f", {source.pending} to fetch or analyse"
         yield f"{_plain(source.name)} ({source.kind}): {health}, {counts}"

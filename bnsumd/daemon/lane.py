@@ -7,6 +7,8 @@ from collections.abc import Callable
 import structlog
 
 from bnsumd.daemon.worker import DiskFull, Stopping
+from bnsumd.errors import BnsumdError
+from bnsumd.secrets import redact
 from bnsumd.store.space import is_disk_full
 
 LOOK_AGAIN_SECONDS = 30
@@ -53,7 +55,7 @@ class Lane:
             except Stopping:
                 return
             except Exception as error:
-                self._report(error)
+                self.trouble = explain(self.name, error, self.trouble)
                 worked = False
             self._step_began = None
             if self.trouble:
@@ -61,9 +63,11 @@ class Lane:
             if not worked:
                 self._woken.wait(LOOK_AGAIN_SECONDS)
 
-    def _report(self, error: Exception) -> None:
-        full = isinstance(error, DiskFull) or is_disk_full(error)
-        trouble = "the disk is full; work resumes when there is room" if full else str(error)
-        if trouble != self.trouble:
-            log.error("work is held up", work=self.name, cause=trouble, exc_info=not full)
-        self.trouble = trouble
+
+def explain(work: str, error: BaseException, previous: str | None) -> str:
+    """A line for `status` about work that broke off. It is logged unless it was the last time."""
+    full = isinstance(error, DiskFull) or is_disk_full(error)
+    trouble = f"{work} is held up: {'the disk is full; it resumes when there is room' if full else redact(str(error))}"
+    if trouble != previous:
+        log.error(trouble, exc_info=None if full or isinstance(error, BnsumdError) else error)
+    return trouble

@@ -11,7 +11,6 @@ from bnsumd.store.sources import SourceRecord
 
 Health = Literal["new", "ok", "degraded", "failing", "paused"]
 
-FAILURES_SHOWN_SECONDS = 7 * 86_400
 NOT_NEWS = "does not sound like news (a long interview?), so only its opening is played"
 
 
@@ -34,6 +33,7 @@ class SourceStatus:
     warnings: tuple[str, ...] = ()
     sounds_like_news: bool = True
     waiting: int = 0  # stories
+    provisional: int = 0  # of those, the ones in live audio that is still being recorded
     pending: int = 0  # recordings still to fetch or analyse
     failed: tuple[FailedRecording, ...] = ()
 
@@ -57,7 +57,7 @@ def report(config: Config, db: Database, now: float) -> Report:
         sources=tuple(_source_status(db, source, known.get(source.name), now) for source in config.sources),
         next_edition=next_appointment(config.digest.at, config.digest.zone, editions.rounds(db), now).slot,
         last_edition=last[0].published_at if last else None,
-        troubles=settings.troubles(db),
+        troubles=tuple(settings.lines(db, settings.TROUBLES)),
     )
 
 
@@ -70,12 +70,15 @@ def _source_status(db: Database, source: Source, record: SourceRecord | None, no
         db, "state IN ('announced', 'stored', 'failed') AND +source_id = ? ORDER BY id", record.id
     )
     pending = [recording for recording in unfinished if recording.state != "failed"]
-    failed = [r for r in unfinished if r.state == "failed" and r.added_at > now - FAILURES_SHOWN_SECONDS]
+    failed = [
+        r for r in unfinished if r.state == "failed" and r.added_at > now - recordings.FAILURE_MATTERS_SECONDS
+    ]
     warnings = [record.warning] if record.warning else []
     warnings += [f'"{r.title}" will be tried again: {r.error}' for r in pending if r.error]
     health: Health = "ok" if record.succeeded_at else "new"
     if warnings or any(not recording.reported for recording in failed):
         health = "degraded"
+    waiting = _stories_waiting(db, record.id)
     is_news = source.kind in ("stream", "device") or _sounds_like_news(db, record.id)
     return SourceStatus(
         name=source.name,
@@ -87,7 +90,8 @@ def _source_status(db: Database, source: Source, record: SourceRecord | None, no
         last_success=record.succeeded_at,
         warnings=tuple(warnings if is_news else [*warnings, NOT_NEWS]),
         sounds_like_news=is_news,
-        waiting=_stories_waiting(db, record.id),
+        waiting=sum(waiting.values()),
+        provisional=waiting.get("live", 0),
         pending=len(pending),
         failed=tuple(FailedRecording(r.id, r.title, r.error or "") for r in failed),
     )
@@ -101,10 +105,11 @@ def _sounds_like_news(db: Database, source_id: int) -> bool:
     return 2 * sum(recording.is_news for recording in latest) >= len(latest)
 
 
-def _stories_waiting(db: Database, source_id: int) -> int:
-    (count,) = db.execute(
-        "SELECT count(*) FROM stories INDEXED BY stories_waiting CROSS JOIN recordings"
-        " ON recordings.id = recording_id WHERE fate IS NULL AND source_id = ?",
+def _stories_waiting(db: Database, source_id: int) -> dict[str, int]:
+    """By the state of their recordings."""
+    rows = db.execute(
+        "SELECT state, count(*) FROM stories INDEXED BY stories_waiting CROSS JOIN recordings"
+        " ON recordings.id = recording_id WHERE fate IS NULL AND source_id = ? GROUP BY state",
         (source_id,),
-    ).fetchone()
-    return int(count)
+    )
+    return {state: count for state, count in rows}

@@ -2,6 +2,7 @@
 
 import os
 import socket
+import sys
 from contextlib import suppress
 
 
@@ -14,11 +15,12 @@ class Supervisor:
         self.watchdog_seconds = int(os.environ.pop("WATCHDOG_USEC", "0")) / 1e6
 
     @property
-    def present(self) -> bool:
-        return bool(self._address)
+    def logs_output(self) -> bool:
+        """Whether what we print ends in the journal, where the feed's address must not."""
+        return bool(self._address) or ("JOURNAL_STREAM" in os.environ and not sys.stdout.isatty())
 
     def tell(self, **fields: object) -> None:
-        if not self.present:
+        if not self._address:
             return
         address = "\0" + self._address[1:] if self._address.startswith("@") else self._address
         message = "\n".join(f"{key}={value}" for key, value in fields.items())

@@ -36,6 +36,14 @@ def transaction(db: Database) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def snapshot(db: Database) -> Iterator[None]:
+    """Reads that agree with each other, whatever is committed meanwhile. It blocks no writer."""
+    db.execute("BEGIN")
+    with db:
+        yield
+
+
 def _version(db: Database) -> int:
     return int(db.execute("PRAGMA user_version").fetchone()[0])
 

@@ -16,6 +16,7 @@ class Edition:
     published_at: float
     entry: str
     online: bool
+    announced: bool
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,6 +12,9 @@ from bnsumd.store.database import Database
 
 State = Literal["announced", "stored", "live", "analysed", "failed", "skipped"]
 
+OF_ACTIVE_SOURCES = "+source_id IN (SELECT id FROM sources WHERE active)"  # a condition for `select`
+FAILURE_MATTERS_SECONDS = 7 * 86_400
+
 
 @dataclass(frozen=True, slots=True)
 class Recording:
@@ -74,6 +77,14 @@ def advance(db: Database, recording_id: int, state: State, **columns: Any) -> No
     """Enters a stage with a clean slate."""
     update(
         db, recording_id, **{"attempts": 0, "due_at": 0, "error": None, "reported": 0} | columns, state=state
+    )
+
+
+def skip_inactive(db: Database) -> None:
+    """What a paused or removed source left unfinished would be old news by the time that it came back."""
+    db.execute(
+        "UPDATE recordings SET state = 'skipped', error = 'its source was paused or removed'"
+        f" WHERE state IN ('announced', 'stored') AND NOT {OF_ACTIVE_SOURCES}"
     )
 
 

@@ -1,9 +1,13 @@
-"""Single values: those that are minted once and then kept, and the daemon's own troubles."""
+"""Single values: those that are minted once and then kept, and two short lists."""
 
+import json
 import secrets
 import uuid
 
 from bnsumd.store.database import Database
+
+TROUBLES = "troubles"  # what holds up the running daemon
+OUTAGE = "outage"  # the failing sources that a notice has named, since the last edition
 
 
 def token(db: Database) -> str:
@@ -21,16 +25,17 @@ def podcast_guid(db: Database) -> str:
 
 
 def rotate_secrets(db: Database) -> None:
-    db.execute("DELETE FROM settings WHERE key IN ('token', 'owner_key')")
+    db.execute("REPLACE INTO settings VALUES ('token', ?), ('owner_key', ?)", (_new_secret(), _new_secret()))
 
 
-def troubles(db: Database) -> tuple[str, ...]:
-    row = db.execute("SELECT value FROM settings WHERE key = 'troubles'").fetchone()
-    return tuple(row["value"].splitlines()) if row else ()
+def lines(db: Database, key: str) -> list[str]:
+    row = db.execute("SELECT value FROM settings WHERE key = ?", (key,)).fetchone()
+    return list(json.loads(row["value"])) if row else []
 
 
-def set_troubles(db: Database, lines: tuple[str, ...]) -> None:
-    db.execute("REPLACE INTO settings VALUES ('troubles', ?)", ("\n".join(lines),))
+def set_lines(db: Database, key: str, new: list[str]) -> None:
+    if new != lines(db, key):
+        db.execute("REPLACE INTO settings VALUES (?, ?)", (key, json.dumps(new)))
 
 
 def _new_secret() -> str:

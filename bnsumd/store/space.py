@@ -43,4 +43,5 @@ def has_room(config: Config, home: Home) -> bool:
 
 def shortfall(config: Config, home: Home) -> int:
     """Bytes to free in order to be under the cap, and to leave the disk room for an edition."""
-    return max(size_of(home.root) - config.storage.max_bytes, RESERVE - shutil.disk_usage(home.root).free)
+    disk = shutil.disk_usage(home.root)
+    return max(size_of(home.root) - config.storage.max_bytes, min(RESERVE, disk.total // 10) - disk.free)

@@ -58,6 +58,13 @@ def waiting(db: Database) -> dict[int, list[Story]]:
     return found
 
 
+def played_clips(db: Database, recording_id: int) -> list[Span]:
+    rows = db.execute(
+        "SELECT clip_start, clip_end FROM stories WHERE recording_id = ? AND fate = ?", (recording_id, CHOSEN)
+    )
+    return [Span(*row) for row in rows]
+
+
 def settle(
     db: Database, recording_id: int, outcomes: Sequence[Outcome], until: int, edition_id: int | None
 ) -> None:

@@ -1,10 +1,12 @@
 """Where the feed can be reached."""
 
+import re
 from ipaddress import ip_address, ip_network
 
 from bnsumd.config import Server
 
 FEED_FILE = "feed.xml"
+TOKEN = re.compile("[0-9a-f]{32}")
 EVERY_INTERFACE = ("0.0.0.0", "::")
 HOME_NETWORKS = tuple(map(ip_network, ("192.168.0.0/16", "10.0.0.0/8", "172.16.0.0/12", "100.64.0.0/10")))
 # Bridges of containers and virtual machines, and tunnels: a phone on the Wi-Fi is on none of them.

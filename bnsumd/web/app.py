@@ -1,13 +1,12 @@
 """The routes: monitoring in the open, and everything else behind the token."""
 
-import re
-
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.routing import Mount, Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from bnsumd.web.address import TOKEN
 from bnsumd.web.files import published_file
 from bnsumd.web.monitoring import healthz, metrics
 from bnsumd.web.site import Site
@@ -31,7 +30,7 @@ def _behind_token(app: ASGIApp, site: Site) -> ASGIApp:
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
         token = scope["path_params"]["token"]
-        if not (re.fullmatch(r"[0-9a-f]{32}", token) and (site.home.public / token).is_dir()):
+        if not (TOKEN.fullmatch(token) and (site.home.public / token).is_dir()):
             raise HTTPException(404)
         await app(scope, receive, send)
 

@@ -14,6 +14,7 @@ class Site:
     config: Config  # replaced on a reload
     home: Home
     stalled: Callable[[], list[str]] = list  # the parts of the daemon that have stopped making progress
+    level: Callable[[int], float | None] = lambda source_id: None  # of a live source, in dBFS
 
     def base_url(self, request: Request) -> str:
         """Failing a public address, the one that the client used: that is known to work from where it is."""

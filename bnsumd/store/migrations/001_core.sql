@@ -32,7 +32,8 @@ CREATE TABLE editions (
     notice INTEGER NOT NULL,               -- it only tells of an outage
     published_at REAL NOT NULL,
     entry TEXT NOT NULL,                   -- JSON: what the feed says of it
-    online INTEGER NOT NULL DEFAULT 1      -- its files are still there
+    online INTEGER NOT NULL DEFAULT 1,     -- its files are still there
+    announced INTEGER NOT NULL DEFAULT 0   -- the webhook was told
 );
 CREATE INDEX editions_online ON editions (published_at) WHERE online;
 

@@ -1,0 +1,70 @@
+"""The webhook: a line of plain text by POST, which is what ntfy takes. It never holds the feed's address."""
+
+import time
+
+import httpx
+import structlog
+
+from bnsumd.daemon.context import Context
+from bnsumd.store import editions, sources
+from bnsumd.store.sources import SourceRecord
+
+FAILURES_IN_A_ROW = 3
+LIVE_FAILING_SECONDS = 900  # a live source tries again within seconds, so a count says little
+STALE_SECONDS = 6 * 3600
+RETRY_SECONDS = 300
+TIMEOUT_SECONDS = 10
+
+log = structlog.get_logger()
+
+
+class Alerts:
+    """The database says what has been told, so a restart or a dead webhook loses nothing."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._retry_at = 0.0
+
+    def step(self) -> bool:
+        config = self._context.config
+        if not config.notify.webhook or time.monotonic() < self._retry_at:
+            return False
+        with self._context.home.open() as db:
+            fresh = editions.select(
+                db,
+                "online AND NOT notice AND NOT announced AND published_at > ?",
+                time.time() - STALE_SECONDS,
+            )
+            if fresh and self._post(config.notify.webhook, f"{config.digest.title}: a new edition is ready."):
+                db.execute("UPDATE editions SET announced = TRUE WHERE id <= ?", (max(e.id for e in fresh),))
+                return True
+            failing = list(filter(_keeps_failing, sources.select(db, "active AND failures AND NOT alerted")))
+            lines = [
+                f"{config.digest.title}: {source.name} keeps failing: {source.error}" for source in failing
+            ]
+            if failing and self._post(config.notify.webhook, "\n".join(lines)[:3000]):
+                for source in failing:
+                    sources.update(db, source.id, alerted=True)
+        return False
+
+    def _post(self, webhook: str, message: str) -> bool:
+        headers = {"Title": "bnsumd", "Content-Type": "text/plain; charset=utf-8"}
+        try:
+            # Streamed, so that the answer's body is never read.
+            with httpx.stream(
+                "POST", webhook, content=message, headers=headers, timeout=TIMEOUT_SECONDS
+            ) as answer:
+                if answer.is_success:
+                    return True
+                cause = f"it answered {answer.status_code}"
+        except httpx.HTTPError as error:
+            cause = type(error).__name__
+        log.warning("the webhook failed", cause=cause)
+        self._retry_at = time.monotonic() + RETRY_SECONDS
+        return False
+
+
+def _keeps_failing(source: SourceRecord) -> bool:
+    lasted = (source.tried_at or 0) - (source.failing_since or 0)
+    is_live = source.kind in ("stream", "device")
+    return lasted >= LIVE_FAILING_SECONDS if is_live else source.failures >= FAILURES_IN_A_ROW

@@ -1,0 +1,96 @@
+"""What `run` and `run --once` have in common: the data folder, the sources, the workers and the signals."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from queue import Empty, SimpleQueue
+
+from bnsumd.config import Config
+from bnsumd.daemon.context import Context
+from bnsumd.daemon.gathering import Gatherer
+from bnsumd.daemon.publisher import Publisher
+from bnsumd.daemon.publishing import Draft
+from bnsumd.errors import BnsumdError
+from bnsumd.store import retention, settings, sources
+from bnsumd.store.database import Database
+from bnsumd.store.home import Home
+from bnsumd.store.lock import sole_daemon
+from bnsumd.web.folder import refresh
+
+STOP_SECONDS = 9
+
+
+class Core:
+    def __init__(self, config: Config, home: Home, db: Database) -> None:
+        self.db = (
+            db  # for the main thread. While it is open, no other connection's closing costs a checkpoint.
+        )
+        self.context = Context(config, home)
+        self.gatherer = Gatherer(self.context)
+        self.publisher = Publisher(self.context, self.gatherer)
+        self._signals: SimpleQueue[int] = SimpleQueue()
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            signal.signal(number, self._on_signal)
+
+    def adopt(self, config: Config) -> None:
+        config.digest.zone  # noqa: B018 - raises now, rather than at the first edition
+        self.context.sources = sources.enrol(self.db, config.sources)
+        self.context.config = config
+        self.gatherer.folders.apply(config, self.context.of_kind("folder"))
+        refresh(config, self.context.home, self.db)
+
+    def tidy(self) -> None:
+        config, home = self.context.config, self.context.home
+        with home.open() as db:
+            retention.expire(config, home, db, time.time())
+            retention.make_room(config, home, db)
+            refresh(config, home, db)
+
+    def once(self) -> Draft:
+        self.tidy()
+        with ThreadPoolExecutor(1) as pool:
+            work = pool.submit(self.publisher.once)
+            work.add_done_callback(lambda _: self._signals.put(0))
+            if self._signals.get():
+                self.stop()
+                raise BnsumdError("interrupted; the next run carries on from here")
+        return work.result()
+
+    def next_signal(self, timeout: float) -> int | None:
+        try:
+            return self._signals.get(timeout=timeout)
+        except Empty:
+            return None
+
+    def stop(self) -> None:
+        self.context.stopping.set()
+        self.publisher.worker.stop()
+        self.gatherer.stop()
+
+    def _on_signal(self, number: int, _frame: object) -> None:
+        self._signals.put(number)
+        if number != signal.SIGHUP:
+            # A name lookup or a hung disk cannot be interrupted. Any moment is safe to stop at.
+            last_resort = threading.Timer(STOP_SECONDS, os._exit, [0])
+            last_resort.daemon = True
+            last_resort.start()
+
+
+@contextmanager
+def started(config: Config) -> Iterator[Core]:
+    home = Home(config.storage.dir)
+    with home.open() as db, sole_daemon(home):
+        core = Core(config, home, db)
+        try:
+            retention.recover(home, db)
+            settings.set_lines(db, settings.TROUBLES, [])
+            core.adopt(config)
+            core.gatherer.analysis_lane.start()
+            core.gatherer.words_lane.start()
+            yield core
+        finally:
+            core.stop()

@@ -1,0 +1,153 @@
+"""The daemon as it runs for months: wires the parts together and watches over them."""
+
+import signal
+import sqlite3
+from contextlib import suppress
+from pathlib import Path
+
+import structlog
+
+from bnsumd.config import Config, load_config
+from bnsumd.daemon.alerts import Alerts
+from bnsumd.daemon.core import Core
+from bnsumd.daemon.lane import Lane, explain
+from bnsumd.daemon.publisher import LATE_GATHER_SECONDS
+from bnsumd.daemon.systemd import Supervisor
+from bnsumd.daemon.timetable import Timetable
+from bnsumd.errors import BnsumdError, UsageError
+from bnsumd.store import settings
+from bnsumd.web.address import base_url, feed_url
+from bnsumd.web.app import make_app
+from bnsumd.web.server import WebServer
+from bnsumd.web.site import Site
+
+TICK_SECONDS = 2.0
+
+log = structlog.get_logger()
+
+
+class Service:
+    def __init__(self, core: Core, config_path: Path) -> None:
+        self._core, self._context = core, core.context
+        self._config_path = config_path
+        self._config_stamp = _stamp(config_path)
+        self._supervisor = Supervisor()
+        self._publishing = Lane("publishing", self._publish, 4 * LATE_GATHER_SECONDS)
+        self._alerting = Lane("the webhook", Alerts(core.context).step, 600)
+        self._lanes = [
+            core.gatherer.analysis_lane,
+            core.gatherer.words_lane,
+            self._publishing,
+            self._alerting,
+        ]
+        self._site = Site(core.context.config, core.context.home, self._stalled, core.gatherer.live.level)
+        self._server = WebServer(make_app(self._site), core.context.config.server)
+        self._timetable = Timetable(
+            poll=core.gatherer.intake.look, publish=self._publishing.wake, tidy=core.tidy
+        )
+        self._db_version = 0
+        self._trouble: str | None = None
+        self._wrong_config: str | None = None
+
+    def run(self) -> None:
+        try:
+            self._core.gatherer.live.apply(self._context.config, self._context.sources)
+            self._publishing.start()
+            self._alerting.start()
+            self._announce()
+            while (received := self._tick()) not in (signal.SIGTERM, signal.SIGINT):
+                if received == signal.SIGHUP or _stamp(self._config_path) != self._config_stamp:
+                    self._reload()
+        finally:
+            self._supervisor.tell(STOPPING=1)
+            log.info("stopping")
+            self._timetable.stop()
+            self._publishing.stop()
+            self._alerting.stop()
+            self._server.stop()
+
+    def _announce(self) -> None:
+        config, token = self._context.config, settings.token(self._core.db)
+        log.info("started", listen=config.server.listen, sources=len(self._context.sources))
+        self._supervisor.tell(READY=1)
+        if not self._supervisor.logs_output:
+            print(
+                f"Subscribe: {feed_url(config.server, token)}\nListen:    {base_url(config.server, token)}",
+                flush=True,
+            )
+
+    def _publish(self) -> bool:
+        worked = self._core.publisher.step()
+        self._timetable.publish_at(self._core.publisher.appointment().begin)
+        return worked
+
+    def _tick(self) -> int | None:
+        try:
+            self._timetable.keep()
+            self._notice_changes()
+            self._core.gatherer.live.tend()
+            self._trouble = None
+        except (sqlite3.Error, OSError, BnsumdError) as error:
+            self._trouble = explain("supervision", error, self._trouble)
+        self._record_troubles()
+        if not self._stalled():
+            self._supervisor.tell(WATCHDOG=1)
+        return self._core.next_signal(
+            min(TICK_SECONDS, self._supervisor.watchdog_seconds / 3 or TICK_SECONDS)
+        )
+
+    def _notice_changes(self) -> None:
+        """Live processes, commands and the page all hand over work by committing it."""
+        (version,) = self._core.db.execute("PRAGMA data_version").fetchone()
+        if version != self._db_version:
+            self._db_version = version
+            for lane in self._lanes:
+                lane.wake()
+
+    def _record_troubles(self) -> None:
+        parts = (*(lane.trouble for lane in self._lanes), self._core.gatherer.intake.trouble)
+        troubles = [line for line in (*parts, self._trouble, self._wrong_config) if line]
+        with suppress(sqlite3.Error):  # a full disk may leave no room even to say so
+            settings.set_lines(self._core.db, settings.TROUBLES, troubles)
+
+    def _stalled(self) -> list[str]:
+        """A source that fails is no stall: each part need only finish its steps, well or badly."""
+        parts = {lane.name: lane.stuck for lane in self._lanes}
+        parts |= {"polling": self._core.gatherer.intake.stuck, "the web server": self._server.stuck}
+        return [name for name, stuck in parts.items() if stuck]
+
+    def _reload(self) -> None:
+        self._config_stamp = _stamp(self._config_path)
+        try:
+            self._adopt(load_config(self._config_path))
+            self._wrong_config = None
+            log.info("configuration reloaded", sources=len(self._context.sources))
+        except (BnsumdError, sqlite3.Error, OSError) as error:
+            self._wrong_config = f"the old configuration is still in use: {error}"
+            log.error(self._wrong_config)
+
+    def _adopt(self, config: Config) -> None:
+        old = self._context.config
+        if config.storage.dir.resolve() != old.storage.dir.resolve():
+            raise UsageError("a new [storage] dir needs a restart")
+        if config.server.listen != old.server.listen:
+            self._server.stop()
+            try:
+                self._server = WebServer(make_app(self._site), config.server)
+            except BnsumdError:
+                self._server = WebServer(make_app(self._site), old.server)
+                raise
+        self._core.adopt(config)
+        self._site.config = config
+        self._core.gatherer.live.apply(config, self._context.sources)
+        self._core.gatherer.intake.look()
+        self._publishing.wake()
+
+
+def _stamp(path: Path) -> tuple[int, int, int] | None:
+    """`add`, `share` and an editor only change the file, and are noticed by this."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino

@@ -1,0 +1,91 @@
+"""Clearing away what is old, or over the cap. A row lets go of its file before the file is deleted."""
+
+from bnsumd.config import Config
+from bnsumd.store import editions, recordings
+from bnsumd.store.database import Database, transaction
+from bnsumd.store.home import Home
+from bnsumd.store.recordings import Recording
+from bnsumd.store.space import remove, shortfall, size_of
+
+DAY = 86_400
+HISTORY_DAYS = 400
+
+_WAITING = "id IN (SELECT recording_id FROM stories INDEXED BY stories_waiting WHERE fate IS NULL)"
+_SPENT = f"path IS NOT NULL AND +state IN ('analysed', 'failed', 'skipped') AND NOT {_WAITING}"
+
+
+def recover(home: Home, db: Database) -> None:
+    """Squares the files with the database after a crash. Only for start-up, when nothing else writes."""
+    db.execute("UPDATE recordings SET state = 'stored' WHERE state = 'live'")
+    named = {
+        (home.root / row["path"]).stem
+        for row in db.execute("SELECT path FROM recordings WHERE path IS NOT NULL")
+    }
+    for path in (*home.downloads.iterdir(), *home.spool.iterdir()):
+        if path.stem not in named:
+            remove(path)
+    for path in home.scratch.iterdir():
+        remove(path)
+
+
+def expire(config: Config, home: Home, db: Database, now: float) -> None:
+    keep_days = config.storage.keep_days
+    before = now - min(config.storage.audio_days, keep_days) * DAY
+    for recording in recordings.select(db, f"{_SPENT} AND added_at < ?", before):
+        release_audio(home, db, recording)
+    # The newest stays however old it is: apps take an empty feed for a broken one.
+    for edition in editions.online(db)[1:]:
+        if edition.published_at < now - keep_days * DAY:
+            editions.take_offline(db, edition.id)
+    _forget(db, analyses_before=now - keep_days * DAY, all_before=now - max(HISTORY_DAYS, keep_days) * DAY)
+
+
+def make_room(config: Config, home: Home, db: Database) -> None:
+    """The least missed goes first. Editions yield only to our own cap, never to a disk that others filled."""
+    if (needed := shortfall(config, home)) <= 0:
+        return
+    for recording in recordings.select(db, f"{_SPENT} ORDER BY added_at"):
+        if (needed := needed - release_audio(home, db, recording)) <= 0:
+            return
+    excess = size_of(home.root) - config.storage.max_bytes
+    # Downloads wait for room, but live audio keeps coming.
+    for take in recordings.select(
+        db,
+        "path IS NOT NULL AND +state = 'analysed'"
+        " AND source_id IN (SELECT id FROM sources WHERE kind IN ('stream', 'device')) ORDER BY added_at",
+    ):
+        if excess > 0 and size_of(home.spool) > size_of(home.public):
+            excess -= release_audio(home, db, take)
+    for edition in reversed(editions.online(db)[1:]):
+        if excess > 0 and size_of(home.public) > size_of(home.downloads):
+            editions.take_offline(db, edition.id)
+            excess -= sum(map(size_of, home.public.glob(f"*/{edition.name}.*")))
+
+
+def release_audio(home: Home, db: Database, recording: Recording) -> int:
+    """Deletes its audio and any transcript beside it, unless it has just been queued again. Gives the bytes."""
+    released = db.execute(
+        "UPDATE recordings SET path = NULL, words = nullif(words, 'wanted') WHERE id = ? AND state = ?",
+        (recording.id, recording.state),
+    ).rowcount
+    if not released or recording.path is None:
+        return 0
+    audio = home.root / recording.path
+    if audio.parent not in (home.downloads, home.spool):
+        return 0
+    files = [audio, *(audio.with_suffix(suffix) for suffix in (".json", ".vtt", ".srt"))]
+    size = sum(map(size_of, files))
+    for path in files:
+        remove(path)
+    return size
+
+
+def _forget(db: Database, analyses_before: float, all_before: float) -> None:
+    with transaction(db):
+        db.execute(
+            "DELETE FROM analyses WHERE (SELECT path IS NULL AND added_at < ? FROM recordings WHERE id = recording_id)",
+            (analyses_before,),
+        )
+        db.execute("DELETE FROM recordings WHERE path IS NULL AND added_at < ?", (all_before,))
+        db.execute("DELETE FROM editions WHERE NOT online AND published_at < ?", (all_before,))
+    db.execute("PRAGMA incremental_vacuum").fetchall()
