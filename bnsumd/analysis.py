@@ -62,6 +62,7 @@ class Analysis:
     voices: tuple[Voice, ...] = ()
     turns: tuple[Turn, ...] = ()
     music: tuple[Span, ...] = ()
+    beds: tuple[Span, ...] = ()  # speech with music underneath
     sentences: tuple[Span, ...] = ()  # of every voice; they start and end in pauses
     stories: tuple[Story, ...] = ()  # in running order
     remarks: tuple[Remark, ...] = ()

@@ -1,34 +1,65 @@
 """The one streaming listener, for files, downloads, streams and sound cards alike."""
 
+import numpy as np
+
+from bnsumd.listening.bic import moments
 from bnsumd.listening.features import HOP, Floats
-from bnsumd.listening.frames import ENERGY, MUSIC, PITCH, TALK, VOICE, FrameStream
+from bnsumd.listening.frames import CEPSTRA, ENERGY, MUSIC, PITCH, TALK, FrameStream
 from bnsumd.listening.phrases import Phrase, PhraseCutter
 from bnsumd.listening.segment import Segment, VoiceBook, pack
-from bnsumd.listening.voices import Voices
+from bnsumd.listening.turns import TurnJoiner
+from bnsumd.listening.voices import Evidence, Voices
 from bnsumd.span import Span
 
 
 class Listener:
-    """Takes mono samples at 16 kHz in blocks of any size. A segment comes out within a minute of its end."""
+    """Takes mono samples at 16 kHz in blocks of any size. A segment comes out within 50 s of its end."""
 
     def __init__(self) -> None:
-        self._frames, self._cutter, self._voices = FrameStream(), PhraseCutter(), Voices()
+        self._frames, self._cutter = FrameStream(), PhraseCutter()
+        self._turns, self._voices = TurnJoiner(), Voices()
+        self._music: list[Phrase] = []
+        self._heard = 0
 
     def push(self, block: Floats) -> list[Segment]:
-        return [self._segment(one) for table in self._frames.push(block) for one in self._cutter.push(table)]
+        return [segment for table in self._frames.push(block) for segment in self._hear(table)]
 
     def finish(self) -> list[Segment]:
-        phrases = [one for table in self._frames.finish() for one in self._cutter.push(table)]
-        return [self._segment(one) for one in phrases + self._cutter.finish()]
+        segments = [segment for table in self._frames.finish() for segment in self._hear(table)]
+        return segments + self._close(self._cutter.finish(), None)
 
     def voices(self) -> VoiceBook:
-        return {}
+        return self._voices.book()
 
-    def _segment(self, phrase: Phrase) -> Segment:
-        span, frames = Span(phrase.start * HOP, phrase.end * HOP), phrase.frames
-        if phrase.is_music:
-            return Segment(span, None)
-        print = (frames[:, TALK] > 0.5) @ frames[:, VOICE] / 50
-        bed, talk = float(frames[:, MUSIC].mean()), float(frames[:, TALK].mean())
-        contours = pack(frames[:, [PITCH, ENERGY]])
-        return Segment(span, self._voices.assign(print), phrase.change, bed, talk, pack(print), contours)
+    def _hear(self, table: Floats) -> list[Segment]:
+        self._heard += len(table)
+        return self._close(self._cutter.push(table), self._heard)
+
+    def _close(self, phrases: list[Phrase], now: int | None) -> list[Segment]:
+        self._music += [phrase for phrase in phrases if phrase.is_music]
+        segments = []
+        for turn in self._turns.push([phrase for phrase in phrases if not phrase.is_music], now):
+            voice = self._voices.assign(_evidence(turn))
+            segments += [_speech(phrase, voice) for phrase in turn]
+        # Music waits for the talk before it, so that segments come out in order.
+        while self._music and not self._turns.waits_before(self._music[0].start):
+            segments.append(Segment(_span(self._music.pop(0)), None))
+        return sorted(segments, key=lambda segment: segment.span)
+
+
+def _evidence(turn: list[Phrase]) -> Evidence:
+    cepstra = np.concatenate([phrase.frames[:, CEPSTRA] for phrase in turn])
+    stats = moments(cepstra, np.concatenate([phrase.talking for phrase in turn]))
+    return Evidence(
+        np.sum([phrase.print for phrase in turn], 0), stats, sum(phrase.seconds for phrase in turn)
+    )
+
+
+def _span(phrase: Phrase) -> Span:
+    return Span(phrase.start * HOP, phrase.end * HOP)
+
+
+def _speech(phrase: Phrase, voice: int) -> Segment:
+    talk, bed = phrase.frames[:, [TALK, MUSIC]].mean(0).tolist()
+    contours = pack(phrase.frames[:, [PITCH, ENERGY]])
+    return Segment(_span(phrase), voice, phrase.change, bed, talk, pack(phrase.print), contours)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -9,7 +10,8 @@ from numpy.typing import NDArray
 
 from bnsumd.listening.changes import WIDTH, ChangeCurve
 from bnsumd.listening.features import FRAME_RATE, Floats
-from bnsumd.listening.frames import BATCH, COLUMNS, ENERGY, MUSIC, TALK, TICK
+from bnsumd.listening.frames import BATCH, COLUMNS, ENERGY, MUSIC, TALK, TICK, VOICE
+from bnsumd.listening.prints import unit
 from bnsumd.listening.ring import RingBuffer
 
 SHORTEST_PAUSE = 7
@@ -22,7 +24,7 @@ SNAP = 12  # how far such a cut may move to find the faintest talk
 AUDIBLE = -60  # dB
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Phrase:
     start: int
     frames: Floats
@@ -32,6 +34,20 @@ class Phrase:
     @property
     def end(self) -> int:
         return self.start + len(self.frames)
+
+    @cached_property
+    def talking(self) -> Floats:
+        return (self.frames[:, TALK] > 0.5).astype(np.float32)
+
+    @cached_property
+    def seconds(self) -> float:
+        """Of talk."""
+        return float(self.talking.sum()) / FRAME_RATE
+
+    @cached_property
+    def print(self) -> Floats:
+        summed: Floats = unit(self.talking @ self.frames[:, VOICE]) * self.seconds
+        return summed
 
 
 def runs(mask: NDArray[np.bool_], bridge: int = 0) -> list[list[int]]:

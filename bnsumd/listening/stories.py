@@ -30,4 +30,4 @@ def find_stories(
     ]
     music = tuple(one.span for one in hearing.segments if one.voice is None)
     sentences = tuple(one.span for one in speech)
-    return Analysis(hearing.length, tuple(voices), tuple(turns), music, sentences, tuple(stories))
+    return Analysis(hearing.length, tuple(voices), tuple(turns), music, (), sentences, tuple(stories))

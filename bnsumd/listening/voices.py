@@ -1,19 +1,84 @@
-"""Online clustering of turns into voices."""
+"""Online clustering: each turn joins the voice that it is most like, or founds one."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from bnsumd.listening.features import Floats
+from bnsumd.listening.bic import Doubles, delta_bic
+from bnsumd.listening.features import FRAME_RATE, Floats
+from bnsumd.listening.prints import strangeness, unit
+from bnsumd.listening.segment import VoiceBook
+
+MOST_VOICES = 64
+MOST_SECONDS = 120.0  # older evidence fades, so a voice follows its speaker through a long day
+BIC_FRAMES = 10 * FRAME_RATE  # evidence is capped on either side, so the threshold does not drift with size
+PENALTY_WEIGHT = 2.0
+BIC_SCALE = 2000.0
+SAME_VOICE = 0.9
+RIVALS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    print: Floats
+    stats: Doubles
+    seconds: float
+
+    def __add__(self, other: "Evidence") -> "Evidence":
+        fade = min(1.0, MOST_SECONDS / (self.seconds + other.seconds))
+        return Evidence(
+            (self.print + other.print) * fade,
+            (self.stats + other.stats) * fade,
+            (self.seconds + other.seconds) * fade,
+        )
+
+    def capped_stats(self) -> Doubles:
+        return self.stats * min(1.0, BIC_FRAMES / max(float(self.stats[0, 0]), 1))
 
 
 class Voices:
     def __init__(self) -> None:
-        self._prints: list[Floats] = []
+        self._voices: dict[int, Evidence] = {}  # least recently heard first
+        self._aliases: dict[int, int] = {}
+        self._founded = 0
 
-    def assign(self, print: Floats) -> int:
-        scores = [float(print @ one / np.linalg.norm(print) / np.linalg.norm(one)) for one in self._prints]
-        if scores and max(scores) > 0.65:
-            best = int(np.argmax(scores))
-            self._prints[best] = self._prints[best] + print
-            return best
-        self._prints.append(print)
-        return len(self._prints) - 1
+    def book(self) -> VoiceBook:
+        return dict(self._aliases)
+
+    def assign(self, turn: Evidence) -> int:
+        voice = self._nearest(turn)
+        if voice is None:
+            voice, self._founded = self._founded, self._founded + 1
+        else:
+            turn += self._voices.pop(voice)
+            # With this turn added, the voice may prove to be one that was taken for another.
+            if (twin := self._nearest(turn)) is not None:
+                turn += self._voices.pop(twin)
+                voice, gone = sorted((voice, twin))
+                self._aliases = {old: voice if new == gone else new for old, new in self._aliases.items()}
+                self._aliases[gone] = voice
+        self._voices[voice] = turn
+        if len(self._voices) > MOST_VOICES:
+            self._forget_one()
+        return voice
+
+    def _nearest(self, turn: Evidence) -> int | None:
+        if not self._voices:
+            return None
+        ids, voices = list(self._voices), list(self._voices.values())
+        cosines = unit(np.array([voice.print for voice in voices])) @ unit(turn.print)
+        apart = strangeness(cosines, np.array([voice.seconds for voice in voices], np.float32), turn.seconds)
+        rivals = [index for index in cosines.argsort()[-RIVALS:] if apart[index] < SAME_VOICE + 0.7]
+        if not rivals:
+            return None
+        stats = np.array([voices[index].capped_stats() for index in rivals])
+        scores = apart[rivals] + delta_bic(stats, turn.capped_stats()[None], PENALTY_WEIGHT) / BIC_SCALE
+        matches = [index for index, score in zip(rivals, scores, strict=True) if score < SAME_VOICE]
+        return ids[matches[-1]] if matches else None
+
+    def _forget_one(self) -> None:
+        """The slightest of the older half goes, so an hour of songs does not push out the newsreader."""
+        older = list(self._voices)[: MOST_VOICES // 2]
+        gone = min(older, key=lambda voice: self._voices[voice].seconds)
+        del self._voices[gone]
+        self._aliases = {old: new for old, new in self._aliases.items() if new != gone}
