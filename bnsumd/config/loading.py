@@ -72,7 +72,7 @@ def _syntax_advice(text: str, complaint: str) -> str:
     """Does not quote the line, which may hold a password."""
     number = re.search(r"line (\d+)", complaint)
     line = text.split("\n")[int(number[1]) - 1].strip() if number else ""
-    if re.search("[“”„‘’]", line):
+    if re.search(r"[\u2018-\u201e]", line):
         return '; use straight quotes (") in place of curly ones'
     if "\\" in line:
         return "; put text with backslashes in single quotes"

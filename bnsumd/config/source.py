@@ -22,7 +22,14 @@ ONLY_FOR: dict[str, tuple[Kind, ...]] = {
 
 
 class Source(Table):
-    synonyms: ClassVar = {"url": "feed", "rss": "feed", "path": "folder", "dir": "folder", "title": "name"}
+    synonyms: ClassVar = {
+        "url": "feed",
+        "rss": "feed",
+        "path": "folder",
+        "dir": "folder",
+        "title": "name",
+        "model": "weights",
+    }
 
     name: Text
     feed: WebAddress | None = Field(None, repr=False)
@@ -48,7 +55,7 @@ class Source(Table):
 
     method: Annotated[Method, BeforeValidator(lowered)] = "anchor"
     anchors: Annotated[int, Field(ge=1, le=20)] | None = None
-    model: Place | None = None
+    weights: Place | None = None
     language: Language | None = None
     transcribe: bool | None = None
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+NEWEST_READ = 1000  # items of a feed that a poll looks at
+
 
 @dataclass(frozen=True, slots=True)
 class Episode:
@@ -18,8 +20,6 @@ class Episode:
 class Feed:
     title: str
     episodes: tuple[Episode, ...]  # newest first
-    language: str | None = None
-    new_address: str | None = None  # where the feed says that it has moved to
 
 
 @dataclass(frozen=True, slots=True)

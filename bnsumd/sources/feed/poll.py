@@ -1,0 +1,84 @@
+"""One poll of a feed."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from tempfile import SpooledTemporaryFile
+from typing import IO
+
+from bnsumd.config import Source
+from bnsumd.sources.feed.episode import NEWEST_READ, Feed, PollState
+from bnsumd.sources.feed.parser import parse_feed
+from bnsumd.sources.http import FetchError, Limits, Reply, Web
+from bnsumd.sources.markup import MarkupError
+
+LIMITS = Limits(size=50_000_000, seconds=120)
+IN_MEMORY = 256 * 1024  # larger feeds wait for their turn on disk
+TRUST_VALIDATORS = 6 * 3600  # seconds; some servers answer 304 for ever
+ACCEPT = {
+    "Accept": "application/rss+xml, application/atom+xml, application/xml;q=0.9, */*;q=0.8",
+    "Accept-Encoding": "gzip",
+}
+
+
+class NotAFeedError(FetchError):
+    """The server answered, with something else."""
+
+
+@dataclass(frozen=True, slots=True)
+class Polled:
+    feed: Feed | None  # None if it has not changed
+    state: PollState
+
+
+async def poll(web: Web, source: Source, state: PollState, now: float, newest: int = NEWEST_READ) -> Polled:
+    if state.source_key != source.key:
+        state = PollState(source_key=source.key)
+    async with web.feed_places:
+        if state.moved_to:
+            with suppress(FetchError):
+                return await _poll(web, source, state, now, newest)
+            state = PollState(source_key=source.key)  # the configured address may know of a further move
+        return await _poll(web, source, state, now, newest)
+
+
+async def _poll(web: Web, source: Source, state: PollState, now: float, newest: int) -> Polled:
+    # The user chose the configured address; one that a server chose gets no more trust than that server.
+    url, local = (state.moved_to, state.local) if state.moved_to else (source.location, True)
+    conditions = _conditions(state, now)
+    with SpooledTemporaryFile(IN_MEMORY) as file:
+        async with web.get(source, url, LIMITS, local=local, headers=ACCEPT | conditions) as reply:
+            if reply.response.status_code == 304 and conditions:
+                return Polled(None, state)
+            await _receive(reply, file)
+        feed = await asyncio.get_running_loop().run_in_executor(web.reader, _read, file, reply, newest)
+    etag, modified = (reply.headers.get(name) for name in ("etag", "last-modified"))
+    moved_to = reply.moved_to or state.moved_to
+    return Polled(
+        feed,
+        replace(state, etag=etag, last_modified=modified, read_at=now, moved_to=moved_to, local=reply.local),
+    )
+
+
+def _conditions(state: PollState, now: float) -> dict[str, str]:
+    if state.read_at is None or not 0 <= now - state.read_at < TRUST_VALIDATORS:
+        return {}
+    validators = {"If-None-Match": state.etag, "If-Modified-Since": state.last_modified}
+    return {name: value for name, value in validators.items() if value and value.isascii()}
+
+
+async def _receive(reply: Reply, file: IO[bytes]) -> None:
+    sounds = reply.is_broadcast or reply.headers.get("content-type", "").startswith(("audio/", "video/"))
+    async for piece in reply.body():
+        # A stream would never end.
+        if not file.tell() and (piece.startswith((b"OggS", b"ID3")) or (sounds and b"<" not in piece[:8])):
+            raise NotAFeedError(f"what {reply.host} sent is audio or a playlist, not a feed")
+        file.write(piece)
+
+
+def _read(file: IO[bytes], reply: Reply, newest: int) -> Feed:
+    file.seek(0)
+    try:
+        return parse_feed(file.read(), reply.url, reply.response.charset_encoding, newest)
+    except MarkupError as error:
+        raise NotAFeedError(f"what {reply.host} sent {error}") from None

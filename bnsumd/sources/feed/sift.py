@@ -1,0 +1,72 @@
+"""Decides which of a feed's episodes to fetch."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from bnsumd.config import Source
+from bnsumd.sources.cadence import CONVINCING, Airing, rolling_evidence
+from bnsumd.sources.feed.episode import NEWEST_READ, Episode, Feed
+from bnsumd.sources.feed.identity import distinct, recognise
+from bnsumd.sources.filters import wrong_age, wrong_length, wrong_title
+
+DAY = 24 * 3600
+FEW = 3  # the most back numbers that one poll takes
+MOST = 100  # the most episodes that one poll takes
+# When items leave a very long feed, others come into view at the far end. They are not late.
+IN_VIEW = NEWEST_READ * 9 // 10
+CADENCE_OF = 8  # the newest episodes that show what kind of feed it is
+
+
+@dataclass(frozen=True, slots=True)
+class Sifted:
+    take: list[Episode]  # oldest first
+    passed: list[tuple[Episode, str]]  # new, but only to be remembered; each with the reason
+    changed: dict[int, Episode]  # known ones, as the feed now has them
+    rolling: bool
+
+
+def sift(
+    source: Source, feed: Feed, seen: Mapping[int, Episode], now: float, last_success: float | None
+) -> Sifted:
+    """`seen` is every item that this source has shown, and `last_success` the time of its last good poll."""
+    episodes = distinct(feed.episodes)
+    known = recognise(episodes, seen)
+    reasons = {index: unwanted(source, episode, now) for index, episode in enumerate(episodes)}
+    wanted = [index for index, reason in reasons.items() if not reason]
+    rolling = _looks_rolling([episodes[index] for index in wanted[:CADENCE_OF]])
+    rolling = rolling if source.rolling is None else source.rolling
+
+    new = [index for index in wanted if index not in known and index < IN_VIEW]
+    since = min(last_success or now, now) - DAY
+    # An item with no date is fresh if it stands above one that was there before.
+    top = min(known, default=0)
+    fresh = [i for i in new if (date > since if (date := episodes[i].published) else i < top)][:MOST]
+    late = [index for index in new if index not in fresh][: FEW if known else max(0, FEW - len(fresh))]
+    # A spare bulletin or two stand in if the newest cannot be fetched or read.
+    taken = sorted(fresh + late)[: FEW if rolling else None]
+
+    left = "a newer bulletin replaces it" if rolling else "only the newest few back numbers are taken"
+    return Sifted(
+        take=[episodes[index] for index in reversed(taken)],
+        passed=[
+            (each, reasons[i] or left) for i, each in enumerate(episodes) if i not in known and i not in taken
+        ],
+        changed={id: episodes[index] for index, id in known.items() if episodes[index] != seen[id]},
+        rolling=rolling,
+    )
+
+
+def unwanted(source: Source, episode: Episode, now: float) -> str | None:
+    return (
+        wrong_title(source, episode.title)
+        or wrong_length(source, episode.duration)
+        or wrong_age(source, episode.published, now)
+    )
+
+
+def _looks_rolling(newest: Sequence[Episode]) -> bool:
+    """From what the feed states alone. Planning judges again, having heard the audio."""
+    airings = [
+        Airing(e.title, e.published, e.duration) for e in reversed(newest) if e.published and e.duration
+    ]
+    return len(airings) == len(newest) > FEW and rolling_evidence(airings) >= CONVINCING
