@@ -41,7 +41,7 @@ class Web:
     async def get(
         self, source: Source, url: str, limits: Limits, *, local: bool, headers: Mapping[str, str] = {}
     ) -> AsyncIterator[Reply]:
-        """Gives a 200 or a 304. `local` allows local addresses, until a hop leaves the local network."""
+        """Raises for all but success. `local` allows local addresses, until a hop leaves the local network."""
         target, moved_to, permanent = _checked(url), None, True
         end = asyncio.get_running_loop().time() + 2 * limits.patience
         for _ in range(MOST_REDIRECTS + 1):
@@ -54,7 +54,9 @@ class Web:
             except (httpx.TransportError, OSError) as error:
                 raise breakdown(target.host, error) from None
             try:
-                if response.status_code in (200, 203, 304):
+                if response.status_code in (200, 203, 304) or (
+                    response.status_code == 206 and "Range" in sent
+                ):
                     yield Reply(str(target), target.host, local, moved_to, response, limits)
                     return
                 if response.status_code not in TEMPORARY + PERMANENT or "location" not in response.headers:
