@@ -39,8 +39,8 @@ def record(db: Database, recording_id: int, fingerprint: Fingerprint, matches: S
             )
         db.executemany(
             # The other recording may have been deleted since it was compared.
-            "INSERT INTO repeats SELECT ?, ?, ?, id, ?, ? FROM recordings WHERE id = ?",
-            [(recording_id, m.span.start, m.span.end, m.shift, m.dry, m.other) for m in matches],
+            "INSERT INTO repeats SELECT ?, ?, ?, id, ? FROM recordings WHERE id = ?",
+            [(recording_id, m.span.start, m.span.end, m.shift, m.other) for m in matches],
         )
         _forget(db, "PARTITION BY source_id", MOST_PER_SOURCE)
         _forget(db, "", MOST_IN_ALL)

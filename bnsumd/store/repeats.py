@@ -9,13 +9,13 @@ def of(db: Database, recording_id: int) -> list[Repeat]:
     """From this recording's side, whichever of the two came first."""
     rows = db.execute(
         "SELECT pair.*, other.length, abs(other.aired_at - this.aired_at) FROM ("
-        " SELECT start, end, other_id, shift, dry FROM repeats WHERE recording_id = ?1 UNION ALL"
-        " SELECT start + shift, end + shift, recording_id, -shift, dry FROM repeats WHERE other_id = ?1"
+        " SELECT start, end, other_id, shift FROM repeats WHERE recording_id = ?1 UNION ALL"
+        " SELECT start + shift, end + shift, recording_id, -shift FROM repeats WHERE other_id = ?1"
         ") AS pair JOIN recordings other ON other.id = other_id JOIN recordings this ON this.id = ?1"
         " ORDER BY start, other_id",
         (recording_id,),
     )
     return [
-        Repeat(Span(max(0, start), end), other, shift, length, apart, dry)
-        for start, end, other, shift, dry, length, apart in rows
+        Repeat(Span(max(0, start), end), other, shift, length, apart)
+        for start, end, other, shift, length, apart in rows
     ]

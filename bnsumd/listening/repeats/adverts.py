@@ -25,7 +25,6 @@ class Repeat:
     shift: int  # samples to add, to reach the same sound there
     other_length: int
     apart: float  # seconds between the two broadcasts
-    dry: int  # samples of it with no music or noise between the words
 
 
 def speech(analysis: Analysis, span: Span) -> int:
@@ -46,9 +45,8 @@ def is_advert(repeat: Repeat, repeats: Sequence[Repeat], analysis: Analysis) -> 
         return True
     if _holds_a_report(repeat, analysis):
         return False
-    over_music = repeat.dry < words / 4
     outlives_news = repeat.apart >= (ANOTHER_DAY if _keeps_its_slot(repeat, analysis) else STALE)
-    return over_music or (inserted and outlives_news)
+    return _over_music(repeat, words, analysis) or (inserted and outlives_news)
 
 
 def _by_strangers(repeat: Repeat, shared: set[Span], analysis: Analysis) -> bool:
@@ -72,6 +70,14 @@ def _holds_a_report(repeat: Repeat, analysis: Analysis) -> bool:
         >= REPORT
         for story in analysis.stories
     )
+
+
+def _over_music(repeat: Repeat, words: int, analysis: Analysis) -> bool:
+    """It was produced. That says nothing where the news itself is read over music."""
+    inside = sum(bed.overlap(repeat.span) for bed in analysis.beds)
+    outside = sum(bed.length for bed in analysis.beds) - inside
+    other_words = speech(analysis, Span(0, analysis.length)) - words
+    return inside >= 0.7 * words and outside < 0.6 * other_words
 
 
 def _keeps_its_slot(repeat: Repeat, analysis: Analysis) -> bool:

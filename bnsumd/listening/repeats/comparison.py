@@ -35,13 +35,19 @@ class Comparison:
 
     def grow(self, seed: Seed) -> tuple[int, int, int] | None:
         """The start and end, in frames of the new recording, and the exact shift of the copy at a seed."""
-        at = (seed.frame + seed.shift) // STRIDE
-        shifts = range(seed.shift - 1, seed.shift + 2)
-        shift = max(shifts, key=lambda shift: self._scores(shift, at - STEPS, at + STEPS // 2).sum())
+        at = min((seed.frame + seed.shift) // STRIDE, len(self._stored))
+        shift = self._align(at, seed.shift)
         (before, gain_before), (after, gain_after) = self._reach(shift, at, -1), self._reach(shift, at, 1)
         if gain_before + gain_after < LEAST_GAIN:
             return None
         return (at - before) * STRIDE - shift, (at + after) * STRIDE - shift, shift
+
+    def _align(self, at: int, shift: int) -> int:
+        """A key lasts a few frames, so a seed's shift may be out by as many."""
+        steps = np.arange(max(0, at - STEPS), min(len(self._stored), at + STEPS))
+        shifts = shift + np.arange(-4, 5)
+        new = self._new["bits"][np.clip(steps * STRIDE - shifts[:, None], 0, len(self._new) - 1)]
+        return int(shifts[np.bitwise_count(new ^ self._stored["bits"][steps]).sum(axis=1).argmin()])
 
     def _reach(self, shift: int, at: int, direction: int) -> tuple[int, float]:
         """How many steps to go for the best total, giving up once it has fallen far behind its best."""

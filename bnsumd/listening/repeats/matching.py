@@ -15,7 +15,7 @@ from bnsumd.span import Span
 # A jingle is in every bulletin. Past this many copies, only one a day is recorded.
 ENOUGH_COPIES = 32
 DAY = 24 * 3600
-BREATH = 3 * FRAME_RATE  # nobody reads this long without a gap between words
+BURST = 3 * FRAME_RATE  # of interference
 DRIFT = FRAME_RATE // 2  # between the clocks of two sound cards, over a whole programme
 
 Run = tuple[int, int, int]  # start, end and shift, in frames
@@ -36,13 +36,12 @@ class Match:
     span: Span
     other: int
     shift: int
-    dry: int  # samples of it with no music or noise between the words
 
 
 def find_matches(fingerprint: Fingerprint, index: Iterable[Stored]) -> list[Match]:
     """`index` runs from the newest recording to the oldest."""
     levels = fingerprint.frames["level"]
-    lookup, loud, deep = Lookup(fingerprint), loud_level(levels), _deep_gap(levels)
+    lookup, loud = Lookup(fingerprint), loud_level(levels)
     copies, oldest = np.zeros(len(levels), np.int32), np.full(len(levels), np.inf)
     matches = []
     for stored in index:
@@ -54,10 +53,9 @@ def find_matches(fingerprint: Fingerprint, index: Iterable[Stored]) -> list[Matc
         if not seeds:
             continue
         for start, end, shift in _joined(_runs(Comparison(fingerprint, loud, stored.frames()), seeds)):
-            dry = int((_gap_depths(levels[start:end]) >= deep).sum()) * BREATH
             # A frame also hears a little of what lies either side, so a copy's very edges never match.
             start, end = max(0, start - LAG // 2), min(len(levels), end + LAG // 2)
-            matches.append(Match(Span(start * HOP, end * HOP), stored.id, shift * HOP, dry * HOP))
+            matches.append(Match(Span(start * HOP, end * HOP), stored.id, shift * HOP))
             copies[start:end] += 1
             oldest[start:end] = stored.aired_at
     return matches
@@ -83,22 +81,9 @@ def _joined(runs: list[Run]) -> list[Run]:
     for start, end, shift in sorted(runs):
         for i, (first, last, earlier_shift) in enumerate(joined):
             gap = start - last
-            if abs(shift - earlier_shift) <= DRIFT and gap <= min(BREATH, (end - first) // 8):
+            if abs(shift - earlier_shift) <= DRIFT and gap <= min(BURST, (end - first) // 8):
                 joined[i] = (first, max(last, end), earlier_shift)
                 break
         else:
             joined.append((start, end, shift))
     return joined
-
-
-def _gap_depths(levels: NDArray[np.int8]) -> NDArray[np.int16]:
-    """In dB, for each whole `BREATH`."""
-    breaths = levels[: len(levels) // BREATH * BREATH].reshape(-1, BREATH).astype(np.int16)
-    depths: NDArray[np.int16] = np.ptp(breaths, axis=1)
-    return depths
-
-
-def _deep_gap(levels: NDArray[np.int8]) -> float:
-    """Music under a voice means nothing in a programme that has music, or hiss, under everything."""
-    depths = _gap_depths(levels)
-    return min(28.0, float(np.percentile(depths, 70)) - 8) if len(depths) else 0.0

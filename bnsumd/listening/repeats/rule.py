@@ -95,25 +95,20 @@ def _first_words(fresh: Span, analysis: Analysis) -> int:
 
 
 def _new_lead_end(story: Story, fresh: Span, analysis: Analysis) -> int:
-    """When the whole lead is gone, what follows it is mostly its report. Two things are not.
-
-    One is the rest of an item that opens with an advert; the other, the same turn going on to a story.
-    """
-    words = speech(analysis, fresh)
-    is_item = speech(analysis, Span(0, story.start)) < IDENT and words >= speech(
-        analysis, Span(0, analysis.length)
-    ) * (1 / 3)
-    reach = fresh.end if is_item else fresh.start
-    for turn in analysis.turns:
-        if (
-            not is_item
-            and turn.anchor
-            and turn.span.overlap(story.lead)
-            and turn.span.end > fresh.start + IDENT
-        ):
-            reach = min(fresh.end, turn.span.end)
-    for remark in analysis.remarks:
-        if not is_item and remark.span.overlap(Span(fresh.start, reach)) > BLUR:
-            reach = remark.span.start
+    reach = fresh.end if _is_item(story, fresh, analysis) else _turn_end(story.lead, fresh, analysis)
     ends = [each.end for each in analysis.sentences if fresh.start + SHORTEST <= each.end <= reach + BLUR]
     return next((end for end in ends if end >= fresh.start + OPENING), ends[-1] if ends else reach)
+
+
+def _is_item(story: Story, fresh: Span, analysis: Analysis) -> bool:
+    """What was taken for the report of the first story is much of all that the recording has to say."""
+    is_first = speech(analysis, Span(0, story.start)) < IDENT
+    return is_first and 3 * speech(analysis, fresh) >= speech(analysis, Span(0, analysis.length))
+
+
+def _turn_end(lead: Span, fresh: Span, analysis: Analysis) -> int:
+    """How far the anchor reads on into something new. A report is no story without its lead."""
+    ends = [turn.span.end for turn in analysis.turns if turn.anchor and turn.span.overlap(lead)]
+    remarks = [remark.span.start for remark in analysis.remarks if remark.span.overlap(fresh) > BLUR]
+    end = min(max(ends, default=0), fresh.end, *remarks)
+    return end if end > fresh.start + IDENT else fresh.start

@@ -12,8 +12,7 @@ CREATE TABLE repeats (
     start INTEGER NOT NULL,
     end INTEGER NOT NULL,
     other_id INTEGER NOT NULL REFERENCES recordings ON DELETE CASCADE,
-    shift INTEGER NOT NULL,                -- to add, to reach the same sound in the other
-    dry INTEGER NOT NULL                   -- how much has no music or noise between the words
+    shift INTEGER NOT NULL                 -- to add, to reach the same sound in the other
 );
 CREATE INDEX repeats_by_recording ON repeats (recording_id);
 CREATE INDEX repeats_by_other ON repeats (other_id);
