@@ -1,0 +1,84 @@
+"""What the page asks of the history. Each query reads only about as many rows as it shows."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from bnsumd.span import Span
+from bnsumd.store import recordings, stories
+from bnsumd.store.database import Database
+from bnsumd.store.recordings import Recording
+from bnsumd.store.stories import Outcome
+
+
+@dataclass(frozen=True, slots=True)
+class Saving:
+    whole: int  # what there was to hear
+    played: int
+
+
+def latest_recordings(db: Database, source_id: int | None, before: int | None, limit: int) -> list[Recording]:
+    # The plus signs keep SQLite on the table's own order, so it need not sort a year of rows.
+    return recordings.select(
+        db,
+        "id < ?1 AND +state != 'skipped' AND (?2 IS NULL OR +source_id = ?2) ORDER BY id DESC LIMIT ?3",
+        *(before or 2**62, source_id, limit),
+    )
+
+
+def source_names(db: Database, ids: Collection[int]) -> dict[int, str]:
+    places = ", ".join("?" * len(ids))
+    return dict(db.execute(f"SELECT id, name FROM sources WHERE id IN ({places})", tuple(ids)).fetchall())
+
+
+def fates(db: Database, recording_id: int) -> dict[str | None, int]:
+    """How many of its stories met each fate."""
+    query = "SELECT fate, count(*) FROM stories WHERE recording_id = ? GROUP BY fate"
+    return dict(db.execute(query, (recording_id,)).fetchall())
+
+
+def outcomes(db: Database, recording_id: int) -> list[tuple[Outcome, int | None]]:
+    """In running order, each with its edition. The fate of a story that waits is empty."""
+    rows = db.execute("SELECT * FROM stories WHERE recording_id = ? ORDER BY start", (recording_id,))
+    return [
+        (
+            Outcome(
+                stories.from_row(row),
+                row["fate"] or "",
+                None if row["clip_start"] is None else Span(row["clip_start"], row["clip_end"]),
+            ),
+            row["edition_id"],
+        )
+        for row in rows
+    ]
+
+
+def edition_playing(db: Database, recording_id: int, at: int) -> int | None:
+    """The edition with a clip of the lead at this position."""
+    row = db.execute(
+        "SELECT edition_id FROM stories WHERE recording_id = ? AND ? BETWEEN start AND lead_end AND fate = ?",
+        (recording_id, at, stories.CHOSEN),
+    ).fetchone()
+    return row["edition_id"] if row else None
+
+
+def leads(db: Database, edition_id: int) -> dict[tuple[int, int], str]:
+    """The words of what it played, by recording and the start of the clip."""
+    query = "SELECT recording_id, clip_start, text FROM stories WHERE edition_id = ? AND fate = ?"
+    return {(id, start): text for id, start, text in db.execute(query, (edition_id, stories.CHOSEN))}
+
+
+def savings(db: Database, since: float) -> dict[int, Saving]:
+    """By source, for the recordings that editions drew on: nobody would have sat through the others.
+
+    Of live radio only the stories count, and not the hours of music between them.
+    """
+    rows = db.execute(
+        "SELECT source_id, sum(iif(kind IN ('stream', 'device'), told, length)), sum(played) FROM ("
+        " SELECT recording_id, sum(end - start) AS told, sum(clip_end - clip_start) AS played"
+        " FROM editions CROSS JOIN stories ON edition_id = editions.id"
+        " WHERE published_at >= ? AND fate = ? GROUP BY recording_id"
+        ") CROSS JOIN recordings ON recordings.id = recording_id JOIN sources ON sources.id = source_id"
+        " GROUP BY source_id",
+        (since, stories.CHOSEN),
+    )
+    return {source_id: Saving(max(whole, played), played) for source_id, whole, played in rows}

@@ -1,0 +1,64 @@
+"""The templates, and how they word times and lengths."""
+
+from datetime import datetime
+from functools import cache
+from zlib import crc32
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
+
+from bnsumd.edition import wording
+from bnsumd.span import RATE, samples
+
+
+@cache
+def templates() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("bnsumd.web.page"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        auto_reload=False,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        clock=wording.clock,
+        count=wording.count,
+        line=wording.line,
+        samples=samples,
+        seconds=lambda position: round(position / RATE, 2),
+        duration=duration,
+        when=when,
+        local=local,
+    )
+    environment.globals["static"] = static
+    return environment
+
+
+@cache
+def static(name: str) -> str:
+    """An address that changes with the file, so that no browser keeps an old one past an upgrade."""
+    source, _, _ = PackageLoader("bnsumd.web.page", "static").get_source(templates(), name)
+    return f"static/{name}?v={crc32(source.encode()):x}"
+
+
+def duration(length: int) -> str:
+    seconds = round(length / RATE)
+    if seconds < 60:
+        return f"{seconds}\xa0s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return f"{hours}\xa0h {minutes}\xa0min" if hours else f"{minutes}\xa0min"
+
+
+@pass_context
+def local(context: Context, moment: float, pattern: str) -> str:
+    return datetime.fromtimestamp(moment, context["zone"]).strftime(pattern)
+
+
+@pass_context
+def when(context: Context, moment: float) -> str:
+    then, today = (datetime.fromtimestamp(each, context["zone"]) for each in (moment, context["now"]))
+    days = (then.date() - today.date()).days
+    if abs(days) <= 1:
+        return f"{('yesterday', 'today', 'tomorrow')[days + 1]} {then:%H:%M}"
+    return f"{then:%a %-d %b, %H:%M}" if abs(days) < 300 else f"{then:%-d %b %Y}"

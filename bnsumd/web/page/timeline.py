@@ -1,0 +1,96 @@
+"""A recording's voices as lanes, and the stretches of it that are not stories."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from bnsumd.analysis import Analysis
+from bnsumd.listening.memory import Memory, recognise
+from bnsumd.listening.repeats.adverts import IDENT, Repeat, is_advert, speech
+from bnsumd.span import Span
+
+OWN_LANES = 6
+FINEST = 1000  # parts of the width: a gap that nobody could see is not drawn
+
+
+@dataclass(frozen=True, slots=True)
+class Speaker:
+    id: int
+    name: str
+    anchor: bool
+    turns: list[Span]
+    known: bool  # it has a print, so it can be remembered
+    verdict: bool | None  # the owner's word on whether it is an anchor
+
+    @property
+    def length(self) -> int:
+        return sum(turn.length for turn in self.turns)
+
+    @property
+    def sample(self) -> Span:
+        return max(self.turns, key=lambda turn: turn.length)
+
+
+@dataclass(frozen=True, slots=True)
+class Lane:
+    name: str
+    kind: str
+    spans: list[Span]
+
+
+def speakers(analysis: Analysis, memory: Memory) -> list[Speaker]:
+    """Anchors first, then the others in the order in which they first speak."""
+    turns = defaultdict(list)
+    for turn in analysis.turns:
+        turns[turn.voice].append(turn.span)
+    anchors = {turn.voice for turn in analysis.turns if turn.anchor}
+    prints = {voice.id: voice.print for voice in analysis.voices}
+    found = []
+    for number, id in enumerate(sorted(turns, key=lambda id: id not in anchors), 1):
+        name = f"Voice {number - len(anchors)}"
+        if id in anchors:
+            name = f"Anchor {number}" if len(anchors) > 1 else "Anchor"
+        known = recognise(memory, prints.get(id, ()))
+        found.append(
+            Speaker(
+                id, name, id in anchors, turns[id], bool(prints.get(id)), known.verdict if known else None
+            )
+        )
+    return found
+
+
+def lanes(analysis: Analysis, voices: Sequence[Speaker], repeats: Sequence[Repeat]) -> list[Lane]:
+    main = sorted(voices, key=lambda voice: (not voice.anchor, -voice.length))[:OWN_LANES]
+    found = [
+        Lane(each.name, "anchor" if each.anchor else "voice", each.turns) for each in voices if each in main
+    ]
+    found += [
+        Lane("Others", "voice", [turn for each in voices if each not in main for turn in each.turns]),
+        Lane("Music", "music", list(analysis.music)),
+        Lane("Recurs", "recurs", [repeat.span for repeat in repeats]),
+    ]
+    gap = analysis.length // FINEST
+    return [Lane(lane.name, lane.kind, _merged(lane.spans, gap)) for lane in found if lane.spans]
+
+
+def asides(analysis: Analysis, repeats: Sequence[Repeat], leads: Sequence[Span]) -> list[tuple[Span, str]]:
+    """What was said but never offered to an edition, with what it was."""
+    distinct = {repeat.span: repeat for repeat in repeats if speech(analysis, repeat.span) >= IDENT}
+    adverts = _merged((span for span, each in distinct.items() if is_advert(each, repeats, analysis)), 0)
+    found = [(span, "advert") for span in adverts]
+    found += [(remark.span, remark.kind) for remark in analysis.remarks if remark.kind != "question"]
+    return [
+        (span, kind)
+        for span, kind in found
+        if not any(2 * span.overlap(lead) > span.length for lead in leads)
+    ]
+
+
+def _merged(spans: Iterable[Span], gap: int) -> list[Span]:
+    merged: list[Span] = []
+    for span in sorted(spans):
+        if merged and span.start <= merged[-1].end + gap:
+            merged[-1] = Span(merged[-1].start, max(merged[-1].end, span.end))
+        else:
+            merged.append(span)
+    return merged
