@@ -1,0 +1,1 @@
+"""Internet radio: Icecast, Shoutcast and HLS, also behind M3U and PLS links."""

@@ -1,0 +1,77 @@
+"""Real internet radio on loopback: an Icecast server, and FFmpeg as its source or as an HLS encoder."""
+
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from tests.rigs.require import program
+
+ENCODINGS = {
+    "mp3": ["-c:a", "libmp3lame", "-b:a", "96k", "-f", "mp3", "-content_type", "audio/mpeg"],
+    "aac": ["-c:a", "aac", "-b:a", "96k", "-f", "adts", "-content_type", "audio/aac"],
+    "opus": ["-c:a", "libopus", "-f", "ogg", "-content_type", "application/ogg"],
+}
+
+
+def ffmpeg(*arguments):
+    return [program("ffmpeg"), "-nostdin", "-v", "fatal", "-y", *map(str, arguments)]
+
+
+def hls_encoder(audio, playlist, speed, *options):
+    """The command that broadcasts `audio` at `speed` times real time."""
+    hls = ["-f", "hls", "-hls_time", 2, "-hls_list_size", 60, "-hls_flags", "delete_segments+omit_endlist"]
+    return ffmpeg(
+        "-readrate", speed, "-i", audio, "-vn", "-c:a", "aac", "-b:a", "96k", *hls, *options, playlist
+    )
+
+
+class Icecast:
+    """`burst` is how many bytes of the past a new listener gets."""
+
+    def __init__(self, burst=65536):
+        self._folder = Path(tempfile.mkdtemp())  # as root, Icecast becomes nobody, who must reach it
+        self._folder.chmod(0o777)
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self._port = probe.getsockname()[1]
+        self.url = f"http://127.0.0.1:{self._port}/live"
+        owner = "<changeowner><user>nobody</user><group>nogroup</group></changeowner>" * (os.geteuid() == 0)
+        paths = "".join(f"<{name}>{self._folder}</{name}>" for name in ("logdir", "webroot", "adminroot"))
+        (self._folder / "icecast.xml").write_text(
+            "<icecast><hostname>127.0.0.1</hostname>"
+            f"<limits><burst-size>{burst}</burst-size><queue-size>50000000</queue-size>"
+            "<source-timeout>600</source-timeout></limits>"
+            "<authentication><source-password>test</source-password></authentication>"
+            f"<listen-socket><port>{self._port}</port><bind-address>127.0.0.1</bind-address></listen-socket>"
+            f"<paths>{paths}</paths><security>{owner}</security></icecast>"
+        )
+        self._processes = []
+
+    def __enter__(self):
+        server = self._run([program("icecast2"), "-c", str(self._folder / "icecast.xml")])
+        while True:
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", self._port)) == 0:
+                    return self
+            assert server.poll() is None, "Icecast did not start"
+            time.sleep(0.05)
+
+    def __exit__(self, *_):
+        for process in self._processes:
+            process.kill()
+            process.wait()
+        shutil.rmtree(self._folder)
+
+    def broadcast(self, audio, speed=1, encoding="mp3", loop=False):
+        source = ["-readrate", speed, "-stream_loop", -1 if loop else 0, "-i", audio, "-vn"]
+        target = f"icecast://source:test@127.0.0.1:{self._port}/live"
+        return self._run(ffmpeg(*source, *ENCODINGS[encoding], "-ice_name", "Radio Test", target))
+
+    def _run(self, command):
+        self._processes.append(
+            subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        )
+        return self._processes[-1]
