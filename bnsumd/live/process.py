@@ -1,0 +1,143 @@
+"""The live process: waits for a window, listens, and reconnects. `daemon.live` starts it."""
+
+import os
+import signal
+import sqlite3
+import sys
+import threading
+import time
+from contextlib import suppress
+from functools import partial
+from multiprocessing.connection import Connection
+
+import structlog
+
+from bnsumd import logs
+from bnsumd.errors import BnsumdError
+from bnsumd.live.recorder import Recorder
+from bnsumd.live.take import Station
+from bnsumd.sources import device
+from bnsumd.sources.capture import TICK_SECONDS, Capture, HungError
+from bnsumd.sources.piece import Connect
+from bnsumd.sources.schedule import next_opening
+from bnsumd.sources.stream.player import Stream
+
+EARLY_SECONDS = 5  # connecting takes a moment, and bulletins start on the dot
+RECHECK_CLOCK_SECONDS = 30
+BACK_OFF_SECONDS = (1, 1, 2, 4, 8, 15, 30)
+STEADY_SECONDS = 60
+PATIENCE_SECONDS = {"device": 15, "stream": 180}
+STOP_PATIENCE_SECONDS = 1
+STOP_SECONDS = 4
+FAULTS = (BnsumdError, OSError, sqlite3.OperationalError)
+
+
+class Parent:
+    """It sends "cut", and hangs up to stop us. We send a level, or None, every tick, and "cut" when done."""
+
+    def __init__(self, pipe: Connection) -> None:
+        self.stopping, self.wants_cut = threading.Event(), threading.Event()
+        self._pipe = pipe
+        threading.Thread(target=self._hear, daemon=True).start()
+
+    def tell(self, message: float | str | None) -> None:
+        with suppress(OSError):
+            self._pipe.send(message)
+
+    def _hear(self) -> None:
+        with suppress(EOFError, OSError):
+            while self._pipe.recv() == "cut":
+                self.wants_cut.set()
+        self.stopping.set()
+        time.sleep(STOP_SECONDS)
+        os._exit(1)
+
+
+class Loop:
+    def __init__(self, station: Station, connect: Connect, parent: Parent) -> None:
+        self._connect, self._parent = connect, parent
+        self._recorder = Recorder(station)
+        self._zone = station.config.digest.zone
+        self._patience = PATIENCE_SECONDS[station.source.kind]
+        self._level: float | None = None
+
+    def run(self) -> None:
+        """Returns when told to stop, or when a driver has hung."""
+        failures = 0
+        while not self._parent.stopping.is_set():
+            now = time.time()
+            opening = next_opening(self._recorder.windows, self._zone, now)
+            if now < opening.start - EARLY_SECONDS:
+                self._idle(min(opening.start - EARLY_SECONDS - now, RECHECK_CLOCK_SECONDS))
+                continue
+            try:
+                self._listen(opening.end)
+            except FAULTS as error:
+                if not self._parent.stopping.is_set():
+                    with suppress(*FAULTS):  # a full disk has no room for the news of it
+                        self._recorder.failed(error)
+                if isinstance(error, HungError):
+                    return
+                failures = 0 if time.time() - now > STEADY_SECONDS else failures
+                self._idle(BACK_OFF_SECONDS[min(failures, len(BACK_OFF_SECONDS) - 1)])
+                failures += 1
+
+    def _listen(self, until: float) -> None:
+        capture = Capture(self._connect, self._patience)
+        try:
+            while not capture.ended:
+                if self._parent.stopping.is_set():
+                    capture.wind_down(STOP_PATIENCE_SECONDS)
+                elif time.time() >= until:
+                    capture.wind_down()
+                if piece := capture.next():
+                    self._level = piece.level
+                    self._recorder.push(piece, until)
+                else:
+                    self._recorder.lull()
+                self._tick()
+        finally:
+            self._level = None
+            capture.wind_down()
+            try:
+                self._recorder.gap()
+            finally:
+                while not capture.ended:
+                    capture.next()
+                    self._tick()
+
+    def _idle(self, seconds: float) -> None:
+        end = time.monotonic() + seconds
+        while (left := end - time.monotonic()) > 0:
+            self._tick()
+            if self._parent.stopping.wait(min(left, TICK_SECONDS)):
+                return
+
+    def _tick(self) -> None:
+        self._parent.tell(self._level)
+        if self._parent.wants_cut.is_set():
+            self._parent.wants_cut.clear()
+            try:
+                self._recorder.cut()
+            finally:
+                self._parent.tell("cut")
+
+
+def main(pipe: Connection) -> None:
+    source_id, source, config, home = pipe.recv()
+    parent = Parent(pipe)
+    # A service manager may signal the whole group. The parent decides when we stop.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    logs.configure()
+    connect = partial(device.listen, source.device) if source.device else Stream(source).listen
+    try:
+        with home.open() as db:
+            Loop(Station(source_id, source, config, home, db), connect, parent).run()
+    except Exception:
+        structlog.get_logger().exception("listening crashed", source=source.name)
+        os._exit(1)
+    os._exit(0)  # PortAudio's own exit handler would wait for a driver that has hung
+
+
+if __name__ == "__main__":
+    main(Connection(int(sys.argv[1])))

@@ -1,0 +1,65 @@
+"""The stories of a take while it is still being heard. Positions are samples from the take's start."""
+
+from collections import deque
+from collections.abc import Callable
+
+from bnsumd.analysis import Analysis, Story
+from bnsumd.audio.mono import Samples
+from bnsumd.listening.listener import Listener
+from bnsumd.listening.memory import Memory
+from bnsumd.listening.segment import Hearing, Segment
+from bnsumd.listening.stories import find_stories
+from bnsumd.span import samples
+
+REVIEW_EVERY = samples(20)
+STRETCH = samples(20 * 60)  # of recent audio in which stories are sought
+OPEN_TO_REVIEW = samples(12 * 60)  # an older story has lost too much of what came before it
+MAY_GO_ON = samples(4)  # a lead that ends this near the last closed segment's end may not be over
+SURELY_OVER = samples(75)
+LONGEST_LEAD = samples(180)
+TOO_NEW_TO_TELL = samples(30)
+BREATH = samples(0.5)
+
+
+class Provisional:
+    """A story appears within REVIEW_EVERY of the close of the segment after its lead."""
+
+    def __init__(self, memory: Callable[[], Memory], anchors: int | None) -> None:
+        self.stories: tuple[Story, ...] = ()  # only those whose lead is over
+        self.length = 0
+        self._memory, self._anchors = memory, anchors
+        self._listener = Listener()
+        self._segments: deque[Segment] = deque()
+        self._reviewed = 0
+
+    def push(self, block: Samples) -> None:
+        self._segments.extend(self._listener.push(block))
+        self.length += len(block)
+        if self.length - self._reviewed >= REVIEW_EVERY and self._segments:
+            self._reviewed = self.length
+            over = max(self._segments[-1].span.end - MAY_GO_ON, self.length - SURELY_OVER)
+            self.stories = tuple(story for story in self._review().stories if story.lead.end <= over)
+
+    def finish(self) -> int:
+        """Where a following take must begin so that no lead is split between the two."""
+        self._segments.extend(self._listener.finish())
+        analysis = self._review()
+        self.stories = analysis.stories
+        if self.stories:
+            last = self.stories[-1]
+            if last.lead.end > self.length - MAY_GO_ON and last.start > self.length - LONGEST_LEAD:
+                self.stories = self.stories[:-1]
+                return last.start - BREATH
+        earliest = max([self.length - TOO_NEW_TO_TELL, *(story.lead.end for story in self.stories)])
+        starts = (sentence.start - BREATH for sentence in analysis.sentences if sentence.start >= earliest)
+        return min(next(starts, earliest), self.length)
+
+    def _review(self) -> Analysis:
+        while len(self._segments) > 1 and self._segments[0].span.end < self.length - STRETCH:
+            self._segments.popleft()
+        hearing = Hearing(tuple(self._segments), self._listener.voices(), self.length)
+        found = find_stories(hearing, memory=self._memory(), anchors=self._anchors, live=True)
+        kept = tuple(story for story in self.stories if story.start < self.length - OPEN_TO_REVIEW)
+        since = kept[-1].lead.end if kept else 0
+        fresh = tuple(story for story in found.stories if story.start >= since)
+        return Analysis(self.length, sentences=found.sentences, stories=kept + fresh)

@@ -1,0 +1,121 @@
+"""An unbroken stretch of live audio: one spool file and one row of `recordings`."""
+
+import secrets
+import time
+from dataclasses import dataclass
+from datetime import datetime
+
+import structlog
+
+from bnsumd.analysis import Analysis
+from bnsumd.audio.mono import Resampler, Samples
+from bnsumd.config import Config, Source
+from bnsumd.live.provisional import LONGEST_LEAD, Provisional
+from bnsumd.sources import spool
+from bnsumd.span import RATE, samples
+from bnsumd.store import memory, recordings, stories
+from bnsumd.store.database import Database, transaction
+from bnsumd.store.home import Home
+from bnsumd.store.live import hand_over
+
+HIGHEST_RATE = 48_000
+
+
+@dataclass(frozen=True)
+class Station:
+    """A live source, and where what it sends is kept."""
+
+    id: int
+    source: Source
+    config: Config
+    home: Home
+    db: Database
+
+
+class Take:
+    """While it grows, its row is `live` and its stories provisional. Closed, it is analysed like any file."""
+
+    def __init__(self, station: Station, rate: int, aired_at: float) -> None:
+        self.aired_at = aired_at
+        self._station = station
+        rate = min(rate, HIGHEST_RATE)
+        name = f"{station.id}-{aired_at:.0f}-{secrets.token_hex(2)}.ogg"
+        self._spool = spool.Spool(station.home.spool / name, rate)
+        self._for_spool, self._for_listener = Resampler(rate, "HQ"), Resampler()
+        self._provisional = Provisional(lambda: memory.load(station.db, station.id), station.source.anchors)
+        self._id: int | None = None
+        self._shown: list[int] = []
+
+    @property
+    def seconds(self) -> float:
+        return self._spool.seconds
+
+    @property
+    def worth_cutting(self) -> bool:
+        return bool(self._shown) or self._provisional.length > LONGEST_LEAD
+
+    def push(self, mono: Samples, rate: int) -> None:
+        self._spool.write(self._for_spool.push(mono, rate))
+        self._register()
+        self._provisional.push(self._for_listener.push(mono, rate))
+        self._show()
+
+    def sync(self) -> None:
+        """For a lull, in which no later audio will push the last few seconds to the disk."""
+        self._spool.sync()
+        self._register()
+
+    def close(self) -> None:
+        try:
+            self._spool.write(self._for_spool.finish())
+            self._spool.close()
+        finally:  # on a full disk, what was written before is still good
+            self._register()
+
+    def cut(self) -> "Take":
+        """Closes this take just before any lead that is under way, and moves the rest to the next."""
+        resume = max(self._provisional.finish(), self._settled(), samples(1)) / RATE
+        self._spool.write(self._for_spool.finish())
+        self._spool.close()
+        self._show()
+        rate, path = self._spool.rate, self._spool.path
+        # By the clock rather than by counting: over months a card drifts by minutes.
+        following = Take(self._station, rate, time.time() - (self.seconds - resume))
+        for block in spool.read_from(path, resume):
+            following.push(block, rate)
+        following.sync()
+        spool.shorten(path, round(resume * rate))
+        hand_over(self._station.db, self._station.id, but=following._id)
+        return following
+
+    def _settled(self) -> int:
+        row = recordings.get(self._station.db, self._id) if self._id else None
+        return row.settled if row else 0
+
+    def _register(self) -> None:
+        station, path = self._station, self._spool.path
+        if self._id is None and path.exists():
+            self._id = recordings.add(
+                station.db,
+                station.id,
+                "live",
+                title=f"Live, {datetime.fromtimestamp(self.aired_at, station.config.digest.zone):%a %H:%M}",
+                aired_at=self.aired_at,
+                now=time.time(),
+                path=str(path.relative_to(station.home.root)),
+            )
+
+    def _show(self) -> None:
+        found = self._provisional.stories
+        outline = [round(edge / RATE) for story in found for edge in (story.start, story.lead.end)]
+        if outline == self._shown or self._id is None:
+            return
+        if len(outline) > len(self._shown):
+            structlog.get_logger().info("heard a story", source=self._station.source.name)
+        self._shown = outline
+        # An edition settles a recording up to its length, which must leave out any lead under way.
+        analysis = Analysis(found[-1].lead.end if found else 0, stories=found)
+        with transaction(db := self._station.db):
+            # It is not live if its source was paused meanwhile, or a new daemon has taken it over.
+            if recordings.select(db, "id = ? AND state = 'live'", self._id):
+                stories.save_analysis(db, self._id, analysis)
