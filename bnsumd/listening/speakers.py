@@ -24,7 +24,7 @@ MERGE = 0.9
 CHUNK = 1000  # phrases decoded at a time, which bounds memory
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Speech:
     """One voice's phrases, until another voice or music takes over."""
 

@@ -14,6 +14,7 @@ from bnsumd.span import RATE
 from tests.tools.synthetic_music import tune
 
 FRAMES = 144
+STATIONS = 4
 SPEEDS = (0.8, 0.86, 0.93, 1, 1.07, 1.15, 1.24)  # each makes a new voice
 CURVES = torch.tensor(cepstral_basis(BANDS, range(1, 13)).T * np.sqrt(BANDS / 2), dtype=torch.float32)
 BAND = torch.arange(BANDS)
@@ -96,11 +97,16 @@ def reverberant(power, share):
     return power + chance(len(power), share) * decibels(uniform(len(power), -22, -5)) * (tail @ power)
 
 
-def band_limit(count):
-    telephone = chance(count, 0.1)
-    top = torch.where(telephone, uniform(count, 44, 48), uniform(count, 48, 85))
-    bottom = torch.where(telephone, uniform(count, 5, 9), uniform(count, -8, 3))
+def band_limit(bottom, top):
     return decibels(-(9 * (BAND - top).relu() + 6 * (bottom - BAND).relu()).clamp(max=70))
+
+
+def telephone_lines(count):
+    return torch.where(chance(count, 0.1), band_limit(uniform(count, 5, 9), uniform(count, 44, 48)), 1)
+
+
+def codecs(count):
+    return band_limit(uniform(count, -8, 3), uniform(count, 48, 85))
 
 
 def compressed(power):
@@ -109,6 +115,16 @@ def compressed(power):
     level = functional.avg_pool1d(power.sum(2)[:, None], 5, 1, 2).transpose(1, 2)
     floor = level.amax(1, keepdim=True) * decibels(uniform(count, -30, -8))
     return power * (level + floor + 1e-9) ** -(uniform(count, 0, 0.7) * chance(count, 0.7))
+
+
+def breaths(talking, noise):
+    """Close microphones and compression make a broadcaster's breath nearly as loud as her words."""
+    count = len(talking)
+    clear = 1 - functional.max_pool1d(talking.float().transpose(1, 2), 5, 1, 2)
+    brief = functional.max_pool1d(talking.float().transpose(1, 2), 41, 1, 20)
+    swell = functional.avg_pool1d(clear * brief, 5, 1, 2).transpose(1, 2) ** 3
+    colour = equaliser(count, 4) * decibels(-(((BAND - uniform(count, 22, 45)) / uniform(count, 5, 12)) ** 2))
+    return levelled(noise * colour) * swell * chance(count, 0.5) * decibels(uniform(count, -26, -7))
 
 
 class Mixer:
@@ -120,7 +136,7 @@ class Mixer:
         self.voices = len(parts)
 
     def batch(self, pairs, others):
-        """Two examples of each of `pairs` voices, then `others` that hold music or noise, with little or no speech.
+        """Two examples of each of `pairs` voices, then `others` that are mostly music or noise.
 
         Returns the mel powers, the voice of each pair, and per frame whether there is talk and whether music.
         """
@@ -133,8 +149,10 @@ class Mixer:
         speech = crops(self.speech, self.edges[who], self.edges[who + 1], uniform(count, 0.85, 1.45))
         talking = speech.sum(2, keepdim=True) > decibels(torch.tensor(-20.0))
         speech = with_formants_moved(speech, per_voice(uniform(pairs + others, -1.3, 1.3)))
-        speech = speech * per_voice(equaliser(pairs + others, 3.5)) * equaliser(count, 1.3)
-        speech = reverberant(levelled(speech), 0.3)
+        # Voices share a few stations, so that a station's sound alone does not tell them apart.
+        station = equaliser(STATIONS, 4)[torch.arange(pairs + others) % STATIONS]
+        speech = speech * per_voice(station * equaliser(pairs + others, 2)) * equaliser(count, 1.5)
+        speech = reverberant(levelled(speech) + breaths(talking, anywhere(self.noise, count)), 0.3)
 
         other = (torch.arange(count) >= 2 * pairs)[:, None, None]
         before = (torch.arange(FRAMES)[:, None] < uniform(count, 20, FRAMES - 20)) ^ chance(count, 0.5)
@@ -154,7 +172,7 @@ class Mixer:
         noise_level = decibels(
             torch.where(chance(count, 0.35), uniform(count, -28, -11), uniform(count, -65, -28))
         )
-        limit = per_voice(band_limit(pairs + others))
+        limit = per_voice(telephone_lines(pairs + others)) * codecs(count)
         mix = (speech * speaks + music * music_level + noise * noise_level) * limit
         mix = compressed(mix) * torch.exp(torch.randn(count, FRAMES, BANDS) * uniform(count, 0, 0.3))
         return mix, voice, (talking & speaks)[..., 0], (music_level > noise_level)[..., 0]

@@ -1,0 +1,66 @@
+"""Phrases with what the story finder needs to know of each: where to cut, and what may begin there."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from bnsumd.listening.prosody import boundary_odds, probability
+from bnsumd.listening.segment import Hearing
+from bnsumd.listening.speakers import Speech
+from bnsumd.span import Span, samples
+
+LEAD_IN, TAIL = samples(0.18), samples(0.25)  # of the pauses around a phrase that belong to it
+SHORTEST_SENTENCE = samples(2)
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    span: Span  # from within the pause before to within the pause after
+    voice: int
+    bed: float
+    pause: int  # before it
+    new_sentence: float  # probability
+    new_story: float  # log-odds, before the lengths of stories are weighed
+
+
+def lines_of(hearing: Hearing, speeches: Sequence[Speech]) -> dict[Speech, list[Line]]:
+    spans: dict[int, list[Span]] = defaultdict(list)
+    for speech in speeches:
+        spans[speech.voice] += [phrase.span for phrase in speech.phrases]
+    odds = {}
+    for voice, own in spans.items():
+        sentence, story = boundary_odds(hearing, own)
+        odds[voice] = zip(probability(sentence).tolist(), story.tolist(), strict=True)
+    phrases = [(speech, phrase) for speech in speeches for phrase in speech.phrases]
+    ends = [-2 * LEAD_IN, *(phrase.span.end for _, phrase in phrases)]
+    starts = [*(phrase.span.start for _, phrase in phrases), hearing.length + 2 * TAIL]
+    lines = defaultdict(list)
+    for index, (speech, phrase) in enumerate(phrases):
+        before, after = phrase.span.start - ends[index], starts[index + 1] - phrase.span.end
+        start, end = phrase.span.start - min(LEAD_IN, before // 2), phrase.span.end + min(TAIL, after // 2)
+        sentence, story = next(odds[speech.voice])
+        certainty = 1.0 if phrase is speech.phrases[0] else sentence
+        span = Span(max(start, 0), min(end, hearing.length))
+        lines[speech].append(Line(span, speech.voice, phrase.bed, before, certainty, story))
+    return lines
+
+
+def extent(lines: Sequence[Line]) -> Span:
+    return Span(lines[0].span.start, lines[-1].span.end)
+
+
+def sentences(lines: Sequence[Line]) -> Iterator[Span]:
+    """Of one speech."""
+    start = lines[0].span.start
+    for before, line in zip(lines, lines[1:], strict=False):
+        if line.new_sentence > 0.5 and before.span.end - start >= SHORTEST_SENTENCE:
+            yield Span(start, before.span.end)
+            start = line.span.start
+    yield Span(start, lines[-1].span.end)
+
+
+def beds(lines: Sequence[Line]) -> Iterator[Span]:
+    return (
+        extent(list(run)) for over_music, run in groupby(lines, lambda line: line.bed > 0.5) if over_music
+    )
