@@ -19,6 +19,7 @@ def run(
     from bnsumd import logs
     from bnsumd.config import find_config, load_config
     from bnsumd.daemon.core import started
+    from bnsumd.edition.wording import count, line
 
     path = find_config(config_path)
     config = load_config(path)
@@ -31,14 +32,11 @@ def run(
             return
         draft = core.once()
     if draft.entry and draft.entry.chapters:
-        print(
-            f"Published {draft.entry.title}: {len(draft.entry.chapters)} stories in {draft.entry.seconds:.0f} s."
-        )
+        stories = count(len(draft.entry.chapters), "story", "stories")
+        print(f"Published {draft.entry.title}: {stories} in {draft.entry.seconds:.0f} s.")
     elif not draft.problems:
         print("Nothing new.")
     if draft.problems:
-        from bnsumd.edition.wording import line
-
         raise BnsumdError("; ".join(line(f"{each.source}: {each.cause}", 400) for each in draft.problems))
 
 

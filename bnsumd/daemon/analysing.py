@@ -11,7 +11,7 @@ from bnsumd.daemon.transcribing import wants_words
 from bnsumd.listening.memory import remember
 from bnsumd.listening.repeats.fingerprint import Fingerprinter
 from bnsumd.selection.apply import apply_method
-from bnsumd.sources.feed.sift import wrong_length
+from bnsumd.sources.filters import wrong_length
 from bnsumd.span import RATE
 from bnsumd.store import codec, fingerprints, memory, recordings, stories
 from bnsumd.store.database import transaction
@@ -22,8 +22,13 @@ from bnsumd.text.transcript import Transcript
 T = TypeVar("T")
 
 
-def analyse_stored(config: Config, source: Source, recording: Recording, progress: Callable[[], None]) -> int:
-    """All that is learnt is committed at once, so a crash leaves the recording as it was. Gives its stories."""
+def analyse_stored(
+    config: Config, source: Source, recording: Recording, progress: Callable[[], None]
+) -> int | None:
+    """Commits all at once, so a crash leaves the recording as it was.
+
+    Gives the number of stories, or None if a correction or a newer file has overtaken the work.
+    """
     home = Home(config.storage.dir)
     path = home.root / (recording.path or "")
     is_live = source.kind in ("stream", "device")
@@ -42,13 +47,14 @@ def analyse_stored(config: Config, source: Source, recording: Recording, progres
             return 0
         # That method needs words, which come later if at all.
         method = "anchor" if source.method == "mead" else source.method
-        analysis, transcript = apply_method(path, hearing, analysis, method, weights=source.model)
+        analysis, transcript = apply_method(path, hearing, analysis, method, weights=source.weights)
         fingerprint = fingerprinter.finish()
         repeats = fingerprints.find(db, recording.id, fingerprint)
         with transaction(db):
+            if recordings.get(db, recording.id) != recording or memory.load(db, recording.source_id) != known:
+                return None
             if analysis.is_news and (is_live or not recording.length):  # an episode teaches only once
-                learnt = remember(memory.load(db, recording.source_id), analysis, time.time())
-                memory.save(db, recording.source_id, learnt)
+                memory.save(db, recording.source_id, remember(known, analysis, time.time()))
             fingerprints.record(db, recording.id, fingerprint, repeats)
             stories.save_analysis(
                 db, recording.id, analysis, transcript and codec.dump(Transcript, transcript)

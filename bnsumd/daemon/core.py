@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from queue import Empty, SimpleQueue
 
 from bnsumd.config import Config
+from bnsumd.daemon.alerts import Alerts
 from bnsumd.daemon.context import Context
 from bnsumd.daemon.gathering import Gatherer
 from bnsumd.daemon.publisher import Publisher
@@ -58,6 +59,9 @@ class Core:
             if self._signals.get():
                 self.stop()
                 raise BnsumdError("interrupted; the next run carries on from here")
+        alerts = Alerts(self.context)
+        while alerts.step():
+            pass
         return work.result()
 
     def next_signal(self, timeout: float) -> int | None:

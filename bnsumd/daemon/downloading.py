@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import structlog
@@ -15,6 +16,7 @@ from bnsumd.store import episodes, recordings, sources
 from bnsumd.store.database import transaction
 from bnsumd.store.home import Home
 from bnsumd.store.recordings import Recording
+from bnsumd.store.space import is_disk_full
 
 log = structlog.get_logger()
 
@@ -28,12 +30,34 @@ async def fetch_audio(web: Web, home: Home, source: Source, recording: Recording
         if episode is None:
             raise FetchError("the episode has left its feed", permanent=True)
         fetched = await download(web, source, episode.url, path, local=local)
+        if episode.transcript_url:
+            await download_transcript(
+                web, source, episode.transcript_url, path.with_suffix(".vtt"), local=local
+            )
     except FetchError as error:
         await asyncio.to_thread(_failed, home, source, recording, error)
-        return
-    if episode.transcript_url:
-        await download_transcript(web, source, episode.transcript_url, path.with_suffix(".vtt"), local=local)
-    await asyncio.to_thread(_stored, home, source, recording, path, fetched.sha256)
+    except Exception as error:
+        await asyncio.to_thread(_broke_off, home, source, recording, error)
+    else:
+        await asyncio.to_thread(_stored, home, source, recording, path, fetched.sha256)
+
+
+def _broke_off(home: Home, source: Source, recording: Recording, error: Exception) -> None:
+    if is_disk_full(error):  # no fault of the episode's, so it is never given up for this
+        _failed(
+            home,
+            source,
+            replace(recording, attempts=min(recording.attempts, 3)),
+            FetchError("the disk is full"),
+        )
+    else:
+        log.error("a download broke off", source=source.name, exc_info=error)
+        _failed(
+            home,
+            source,
+            recording,
+            FetchError(f"it could not be saved ({type(error).__name__}); see the log"),
+        )
 
 
 def _failed(home: Home, source: Source, recording: Recording, error: FetchError) -> None:

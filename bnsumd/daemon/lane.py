@@ -67,7 +67,8 @@ class Lane:
 def explain(work: str, error: BaseException, previous: str | None) -> str:
     """A line for `status` about work that broke off. It is logged unless it was the last time."""
     full = isinstance(error, DiskFull) or is_disk_full(error)
-    trouble = f"{work} is held up: {'the disk is full; it resumes when there is room' if full else redact(str(error))}"
+    cause = "the disk is full; it resumes when there is room" if full else redact(str(error))
+    trouble = f"{work} is held up: {cause}"
     if trouble != previous:
         log.error(trouble, exc_info=None if full or isinstance(error, BnsumdError) else error)
     return trouble

@@ -40,12 +40,14 @@ async def poll_feed(web: Web, home: Home, source: Source, record: SourceRecord) 
 
 def _failed(home: Home, source: Source, record: SourceRecord, error: str, retry_after: float | None) -> None:
     now = time.time()
-    delay = next_poll(source, record.failures + 1, retry_after)
+    # The extra polls before an edition must not turn a short outage into a long back-off.
+    failures = record.failures + (not record.failures or record.due_at <= now)
+    delay = next_poll(source, failures, retry_after)
     with home.open() as db, transaction(db):
         sources.failed(db, record.id, error, now)
         barred_until = now + min(retry_after, delay) if retry_after else 0
-        sources.update(db, record.id, due_at=now + delay, barred_until=barred_until)
-    log.warning("poll failed", source=source.name, cause=error, failures=record.failures + 1)
+        sources.update(db, record.id, failures=failures, due_at=now + delay, barred_until=barred_until)
+    log.warning("poll failed", source=source.name, cause=error, failures=failures)
 
 
 def _succeeded(home: Home, source: Source, record: SourceRecord, polled: Polled) -> None:
@@ -63,7 +65,8 @@ def _succeeded(home: Home, source: Source, record: SourceRecord, polled: Polled)
 
 def _absorb(db: Database, source: Source, record: SourceRecord, feed: Feed, now: float) -> int:
     seen = episodes.seen(db, record.id)
-    sifted = sift(source, feed, seen, now, record.succeeded_at)
+    same_address = poll_state(record).source_key == source.key
+    sifted = sift(source, feed, seen, now, record.succeeded_at if same_address else None)
     for episode_id, episode in sifted.changed.items():
         episodes.update(db, episode_id, episode)
     for episode, _reason in sifted.passed:
@@ -76,13 +79,12 @@ def _absorb(db: Database, source: Source, record: SourceRecord, feed: Feed, now:
 
 
 def _announce(db: Database, source: Source, source_id: int, episode: Episode, now: float) -> int:
-    links = (publishable(url, source) for url in (episode.link, episode.url) if url)
     return recordings.add(
         db,
         source_id,
         "announced",
         title=episode.title,
-        link=next(filter(None, links), None),
+        link=publishable(episode.link or "", source) or publishable(episode.url, source, audio=True),
         aired_at=min(episode.published or now, now),
         now=now,
     )

@@ -121,6 +121,6 @@ class Publisher:
                 log.warning("could not make the edition", cause=error)
         # The stories go on waiting, but the listener must not take this for a quiet day.
         troubles.append("the edition could not be made; the daemon's log says why")
-        draft = self.worker.call("bnsumd.daemon.drafting:draft_notice", context.config, troubles)
+        notice: Draft = self.worker.call("bnsumd.daemon.drafting:draft_notice", context.config, troubles)
         self._gave_up = True
-        return draft
+        return notice

@@ -1,4 +1,4 @@
-"""Makes a draft real in one commit. Before it, nothing has happened; after it, only the feed is left to write."""
+"""Makes a draft real in one commit. Before it nothing has happened; after it only the feed is to write."""
 
 import time
 from collections.abc import Sequence

@@ -45,7 +45,8 @@ class AnalysisQueue:
                 count = self.worker.call(
                     "bnsumd.daemon.analysing:analyse_stored", context.config, source, recording
                 )
-                log.info("analysed", **about, stories=count)
+                if count is not None:
+                    log.info("analysed", **about, stories=count)
             except DiskFull:
                 raise
             except JobFailed as error:

@@ -64,7 +64,7 @@ def report(config: Config, db: Database, now: float) -> Report:
 def _source_status(db: Database, source: Source, record: SourceRecord | None, now: float) -> SourceStatus:
     if source.paused or record is None:
         return SourceStatus(
-            source.name, source.kind, "paused" if source.paused else "new", record and record.id
+            source.name, source.kind, "paused" if source.paused else "new", record.id if record else None
         )
     unfinished = recordings.select(
         db, "state IN ('announced', 'stored', 'failed') AND +source_id = ? ORDER BY id", record.id
@@ -112,4 +112,4 @@ def _stories_waiting(db: Database, source_id: int) -> dict[str, int]:
         " ON recordings.id = recording_id WHERE fate IS NULL AND source_id = ? GROUP BY state",
         (source_id,),
     )
-    return {state: count for state, count in rows}
+    return dict(rows.fetchall())

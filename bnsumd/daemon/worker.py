@@ -32,7 +32,7 @@ class Worker:
 
     def __init__(self, *, niceness: int, patience: float) -> None:
         self._niceness = niceness
-        self._patience = patience
+        self.patience = patience
         self._lock = threading.Lock()
         self._child: tuple[subprocess.Popen[bytes], Connection] | None = None
         self._stopped = False
@@ -42,13 +42,13 @@ class Worker:
         process, pipe = self._started()
         try:
             pipe.send((job, arguments))
-            while pipe.poll(self._patience):
+            while pipe.poll(self.patience):
                 match pipe.recv():
                     case ("done", result):
                         return result
                     case ("failed", error):
                         raise error
-            cause = f"the work made no progress for {self._patience:.0f} s and was ended"
+            cause = f"the work made no progress for {self.patience:.0f} s and was ended"
         except (EOFError, ConnectionError):
             code = process.wait()
             cause = f"the worker crashed ({signal.strsignal(-code) if code < 0 else f'exit code {code}'})"

@@ -63,7 +63,7 @@ def make_room(config: Config, home: Home, db: Database) -> None:
 
 
 def release_audio(home: Home, db: Database, recording: Recording) -> int:
-    """Deletes its audio and any transcript beside it, unless it has just been queued again. Gives the bytes."""
+    """Deletes its audio and any transcript, unless it has just been queued again. Gives the bytes freed."""
     released = db.execute(
         "UPDATE recordings SET path = NULL, words = nullif(words, 'wanted') WHERE id = ? AND state = ?",
         (recording.id, recording.state),
@@ -83,7 +83,8 @@ def release_audio(home: Home, db: Database, recording: Recording) -> int:
 def _forget(db: Database, analyses_before: float, all_before: float) -> None:
     with transaction(db):
         db.execute(
-            "DELETE FROM analyses WHERE (SELECT path IS NULL AND added_at < ? FROM recordings WHERE id = recording_id)",
+            "DELETE FROM analyses WHERE recording_id IN"
+            " (SELECT id FROM recordings WHERE path IS NULL AND added_at < ?)",
             (analyses_before,),
         )
         db.execute("DELETE FROM recordings WHERE path IS NULL AND added_at < ?", (all_before,))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from bnsumd.analysis import Analysis, Stop, Story
 from bnsumd.span import Span
-from bnsumd.store import codec
+from bnsumd.store import codec, search
 from bnsumd.store.database import Database, transaction
 
 CHOSEN = "chosen"
@@ -36,6 +36,7 @@ def save_analysis(db: Database, recording_id: int, analysis: Analysis, transcrip
         for story in analysis.stories:
             if story.start >= settled:
                 _insert(db, recording_id, story)
+        search.index(db, recording_id, analysis.stories, load_transcript(db, recording_id))
 
 
 def load_analysis(db: Database, recording_id: int) -> Analysis | None:

@@ -6,6 +6,7 @@ from starlette.middleware import Middleware
 from starlette.routing import Mount, Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from bnsumd.web import page
 from bnsumd.web.address import TOKEN
 from bnsumd.web.files import published_file
 from bnsumd.web.monitoring import healthz, metrics
@@ -13,7 +14,7 @@ from bnsumd.web.site import Site
 
 
 def make_app(site: Site) -> Starlette:
-    private = [Route("/{name}", published_file)]
+    private = [*page.routes, Route("/{name}", published_file)]
     app = Starlette(
         routes=[
             Route("/healthz", healthz),

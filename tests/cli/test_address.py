@@ -1,0 +1,68 @@
+import re
+import subprocess
+import sys
+import time
+from io import BytesIO
+
+import podcastparser
+import pytest
+
+from bnsumd.config import Server
+from bnsumd.web.address import feed_url
+from tests.rigs.daemon import BNSUMD, Installation, wait_for
+from tests.rigs.history import add_edition
+from tests.rigs.namespaces import inside, namespace
+from tests.rigs.require import program
+
+FETCH = (
+    "import sys, urllib.request as web;"
+    "sys.stdout.buffer.write(web.build_opener(web.ProxyHandler({})).open(sys.argv[1], timeout=30).read())"
+)
+
+
+def fetch(machine, url):
+    try:
+        return inside(machine, sys.executable, "-c", FETCH, url)
+    except subprocess.CalledProcessError:
+        return None
+
+
+def test_share_is_the_one_step_to_a_phone_on_the_home_network(tmp_path):
+    box, ip = Installation(tmp_path), program("ip")
+    with box.home.open() as db:
+        name = add_edition(box.home, db, time.time(), size=50_000)
+    with namespace("net") as server, namespace("net") as phone:
+        inside(server, ip, "link", "set", "lo", "up")
+        with pytest.raises(subprocess.CalledProcessError) as alone:
+            inside(server, *BNSUMD, "share", "--config", box.path)
+        assert b"no address on a home network" in alone.value.stderr
+        inside(server, ip, "link", "add", "eth0", "type", "veth", "peer", "wlan0", "netns", str(phone.pid))
+        for machine, link, address in ((server, "eth0", "192.168.77.2"), (phone, "wlan0", "192.168.77.3")):
+            inside(machine, ip, "address", "add", f"{address}/24", "dev", link)
+            inside(machine, ip, "link", "set", link, "up")
+        expected = box.url.replace("127.0.0.1", "192.168.77.2")
+
+        with box.running(prefix=server.enter):
+            assert fetch(server, box.url)
+            assert fetch(phone, expected) is None
+            printed = inside(server, *BNSUMD, "share", "--config", box.path).decode()
+            assert re.findall(r"http\S+", printed) == [expected]
+            assert "█" in printed
+            feed = podcastparser.parse(expected, BytesIO(wait_for(lambda: fetch(phone, expected))))
+            audio = fetch(phone, feed["episodes"][0]["enclosures"][0]["url"])
+            assert audio == (box.published / f"{name}.mp3").read_bytes()
+            assert fetch(phone, feed["cover_url"])
+            inside(server, *BNSUMD, "share", "--off", "--config", box.path)
+            wait_for(lambda: fetch(phone, expected) is None and fetch(server, box.url))
+
+
+@pytest.mark.parametrize(
+    ("server", "origin"),
+    [
+        (Server(), "http://127.0.0.1:8470"),
+        (Server(listen="[::1]:80"), "http://[::1]:80"),
+        (Server(public_url="https://example.org/news/"), "https://example.org/news"),
+    ],
+)
+def test_the_address_follows_the_configuration(server, origin):
+    assert feed_url(server, "token") == f"{origin}/token/feed.xml"
