@@ -1,37 +1,73 @@
-"""A recording as the listener hears it."""
+"""A recording as the listener hears it, and excerpts of it at full quality."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import av
+import numpy as np
 
-from bnsumd.audio.frames import Gatherer
+from bnsumd.audio.container import NotAudioError, open_recording
 from bnsumd.audio.mono import Resampler, Samples
-from bnsumd.errors import BnsumdError
+from bnsumd.audio.reader import Reader
+from bnsumd.span import RATE, Span
 
-
-def _pieces(path: Path) -> Iterator[tuple[Samples, int]]:
-    gatherer = Gatherer(4)
-    try:
-        with av.open(
-            str(path), options={"protocol_whitelist": "file"}, metadata_errors="ignore"
-        ) as container:
-            for packet in container.demux(container.streams.audio[0]):
-                try:
-                    frames = packet.decode()
-                except av.InvalidDataError:
-                    continue
-                for frame in frames:
-                    yield from gatherer.push(frame)
-    except av.FFmpegError as error:
-        raise BnsumdError(f"{path.name} is not audio") from error
-    yield from gatherer.finish()
+MAX_HOURS = 24
+BLOCK_SECONDS = 2.0  # long enough to hide Python's overhead, short enough to stay in the processor's cache
+MARGIN = 0.25  # seconds decoded on either side of an excerpt, for the resampler and the mix-down to settle
 
 
 def blocks(path: Path) -> Iterator[Samples]:
-    """The whole of a file, or of a folder of spool files, as mono at 16 kHz."""
-    resampler = Resampler()
-    for part in sorted(path.iterdir()) if path.is_dir() else [path]:
-        for mono, rate in _pieces(part):
-            yield resampler.push(mono, rate)
-    yield resampler.finish()
+    """The whole recording as mono at 16 kHz. A file that is cut off gives what it holds."""
+    limit = MAX_HOURS * 3600
+    too_long = NotAudioError(f"{path.name} is longer than the limit of {MAX_HOURS} hours: split it")
+    if stated_seconds(path) > limit and _lasts(path, limit):
+        raise too_long
+    with open_recording(path) as container:
+        reader, resampler = Reader(container), Resampler()
+        while pieces := reader.read(BLOCK_SECONDS):
+            if reader.position > limit:
+                raise too_long
+            for mono, rate in pieces:
+                yield resampler.push(mono, rate)
+        if not reader.position:
+            raise NotAudioError(f"{path.name} holds no sound that can be decoded")
+        yield resampler.finish()
+
+
+def stated_seconds(path: Path) -> float:
+    """The length that the file claims, or 0. Good enough for a progress bar, and no more."""
+    with open_recording(path) as container:
+        return max(container.duration or 0, 0) / av.time_base
+
+
+def excerpts(path: Path, spans: Sequence[Span], rate: int = RATE) -> Iterator[Samples]:
+    """Each of `spans`, which are in order of their starts, as mono at `rate`. The rest is not decoded."""
+    with open_recording(path) as container:
+        reader, resampler = Reader(container), Resampler(rate)
+        held, first = np.zeros(0, np.float32), 0  # what has been decoded and not yet passed, and its place
+        for span in spans:
+            start, end = span.start * rate // RATE, span.end * rate // RATE
+            if (before := span.start / RATE - MARGIN) > reader.position:
+                reader.skip_to(before)
+                resampler.finish()
+                held, first = held[:0], round(reader.position * rate)
+            parts = [held]
+            while (wanted := span.end / RATE + MARGIN - reader.position) > 0:
+                pieces = reader.read(min(wanted, BLOCK_SECONDS))
+                parts += [resampler.push(*piece) for piece in pieces] or [resampler.finish()]
+                if not pieces:
+                    break
+                while reader.position < before and parts:  # in a format that cannot be skipped
+                    first += len(parts.pop())
+            held, first = np.concatenate(parts)[start - first :], start
+            excerpt = np.zeros(end - start, np.float32)  # silence stands in for what lies past the end
+            excerpt[: len(held)] = held[: len(excerpt)]
+            yield excerpt
+
+
+def _lasts(path: Path, seconds: float) -> bool:
+    """Checks a header's claim, quickly."""
+    with open_recording(path) as container:
+        reader = Reader(container)
+        reader.skip_to(seconds + 120)
+        return reader.position > seconds

@@ -1,0 +1,70 @@
+"""Opens a recording by its content alone, and only as what a recording can be."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.stream import Discard
+
+from bnsumd.errors import BnsumdError
+
+# No playlists and no protocols: a downloaded file must not be able to name another file or an address.
+FORMATS = "mp3,aac,loas,mov,ogg,flac,wav,w64,aiff,caf,au,matroska,mpegts,mpeg,avi,flv,asf,ac3,eac3"
+OPTIONS = {
+    "format_whitelist": FORMATS,
+    "protocol_whitelist": "none",
+    "max_size": str(1 << 18),  # of a WAV packet: each costs a trip through Python
+}
+READ_SIZE = 1 << 17
+
+
+class NotAudioError(BnsumdError):
+    """The file cannot be used as a recording, and trying again will not help."""
+
+
+@contextmanager
+def open_recording(path: Path) -> Iterator[InputContainer]:
+    # Opened by descriptor, so that FFmpeg sees no name: it would trust the extension, or find a protocol in it.
+    with open(_descriptor(path), "rb", buffering=0) as file:
+        head = os.pread(file.fileno(), 512, 0)
+        try:
+            container = av.open(
+                file, "r", container_options=OPTIONS, metadata_errors="ignore", buffer_size=READ_SIZE
+            )
+        except (av.FFmpegError, OSError) as error:
+            raise NotAudioError(f"{path.name} {_diagnosis(head)}") from error
+        with container:
+            sound = container.streams.best("audio")
+            if sound is None or sound.codec_context is None:
+                raise NotAudioError(f"{path.name} has no sound track that can be decoded")
+            for stream in container.streams:
+                if stream.index != sound.index:
+                    stream.discard = Discard.all
+            try:
+                yield container
+            except av.FFmpegError as error:
+                raise NotAudioError(f"{path.name} cannot be decoded: {error.strerror}") from error
+
+
+def _descriptor(path: Path) -> int:
+    if not path.is_file():
+        raise BnsumdError(f"{path} {'is not a file' if path.exists() else 'does not exist'}")
+    return os.open(path, os.O_RDONLY)
+
+
+def _diagnosis(head: bytes) -> str:
+    text = head.lower().lstrip(b"\xef\xbb\xbf \t\r\n")
+    if not head:
+        return "is empty"
+    if text.startswith(b"<") and (b"<rss" in text or b"<feed" in text):
+        return "is a feed, not audio: follow it with `bnsumd add`"
+    if text.startswith(b"<"):
+        return "is a web page (HTML), not audio: the server probably sent an error or a login page"
+    if text.startswith((b"#extm3u", b"[playlist]", b"ffconcat", b"http://", b"https://")):
+        return "is a playlist, not audio: follow a live stream with `bnsumd add`"
+    if head[4:8] == b"ftyp":
+        return "is an MP4 file that is cut off before its index: fetch it again"
+    return "is not audio, or is too damaged to read (MP3, AAC, M4A, Ogg, Opus, FLAC, WAV and video all work)"
