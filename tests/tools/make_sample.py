@@ -2,6 +2,7 @@
 
 Every place and event here is invented.
 """
+# ruff: noqa: E501 - a sentence of the script is one line
 
 import json
 from pathlib import Path

@@ -1,0 +1,129 @@
+"""Which of the waiting stories deserve a place, and in what order they should be given one."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from bnsumd.analysis import Story
+from bnsumd.edition.rolling import superseded
+from bnsumd.edition.values import Interests, LeftOut, Reason, Recording
+from bnsumd.listening.repeats.rule import judge
+from bnsumd.selection.methods import SENTENCE_METHODS, choose_clips
+from bnsumd.span import RATE, Span
+from bnsumd.text.interests import mentioned
+from bnsumd.text.same_story import group_stories
+
+PLACE_WORTH = 0.85  # of the story before it in the running order
+DAY_WORTH = 0.5  # of the same story a day later
+DOUBTFUL, DOUBT_WORTH = 0.5, 0.5  # below this confidence, a story is worth this much
+SENTENCE_SHARE = 0.3  # the most of a recording that a method which ranks sentences may offer
+
+Aired = Mapping[int, Sequence[Span]]
+
+
+@dataclass(slots=True, eq=False)
+class Candidate:
+    recording: Recording
+    waiting: Story  # as it was stored
+    story: Story  # less any jingle or advert at its ends
+    place: int  # in its recording's running order, from 0
+    preferred: bool = False
+    versions: tuple["Candidate", ...] = ()  # older tellings of the same story
+
+    @property
+    def also_on(self) -> tuple[str, ...]:
+        names = {version.recording.source.name for version in self.versions}
+        return tuple(sorted(names - {self.recording.source.name}))
+
+    @property
+    def standing(self) -> tuple[bool, int]:
+        """What puts a story ahead of those of every source."""
+        return self.preferred, len(self.also_on)
+
+    def left_out(self, reason: Reason) -> LeftOut:
+        return LeftOut(self.recording, self.waiting, reason)
+
+    def vet(self, aired: Aired) -> Reason | None:
+        """Why it may not play after the `aired` clips, if it may not. Trims what need not be heard."""
+        verdict = judge(self.waiting, self.recording.analysis, self.recording.repeats, aired)
+        if isinstance(verdict, str):
+            return verdict
+        self.story = verdict
+        return None
+
+
+def screen(
+    recordings: Sequence[Recording], aired: Aired, interests: Interests
+) -> tuple[list[Candidate], list[LeftOut]]:
+    """Sorts the stories of one source into those that may play and those that may not."""
+    kept: list[Candidate] = []
+    left_out: list[LeftOut] = []
+    stale = superseded(recordings)
+    for recording in recordings:
+        first = len(kept)
+        for story, offered in zip(recording.stories, _offered(recording), strict=True):
+            candidate = Candidate(recording, story, story, len(kept) - first)
+            reason: Reason | None
+            if not offered:
+                reason = "not chosen"
+            elif (recording.id, story) in stale:
+                reason = "superseded"
+            else:
+                reason = candidate.vet(aired) or ("muted" if _mentions(story, interests.mute) else None)
+            if reason:
+                left_out.append(candidate.left_out(reason))
+            else:
+                candidate.preferred = _mentions(story, interests.prefer)
+                kept.append(candidate)
+    return kept, left_out
+
+
+def newest_versions(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """One candidate for each story, carrying the others that tell it."""
+    texts = ["" if is_sentence(each.recording) else each.story.text for each in candidates]
+    newest = []
+    for group in group_stories(texts, [each.recording.id for each in candidates]):
+        *older, last = sorted((candidates[index] for index in group), key=_told_at)
+        last.versions = tuple(older)
+        last.preferred |= any(version.preferred for version in older)
+        newest.append(last)
+    return newest
+
+
+def ranked(candidates: Sequence[Candidate]) -> list[list[Candidate]]:
+    """For each source, its candidates, best first."""
+    latest = max((each.recording.aired_at for each in candidates), default=0)
+
+    def rank(each: Candidate) -> tuple[tuple[bool, int], bool, float]:
+        worth = DAY_WORTH ** ((latest - each.recording.aired_at) / 86_400)
+        if is_sentence(each.recording):
+            return each.standing, False, worth * each.story.confidence
+        doubt = DOUBT_WORTH if each.story.confidence < DOUBTFUL else 1
+        # Each recording's first story goes before any second one, so every short item has its chance.
+        return each.standing, each.place == 0, worth * doubt * PLACE_WORTH**each.place
+
+    queues = defaultdict(list)
+    for candidate in sorted(candidates, key=rank, reverse=True):
+        queues[candidate.recording.source].append(candidate)
+    return list(queues.values())
+
+
+def is_sentence(recording: Recording) -> bool:
+    """Whether its stories are really single sentences, with scores."""
+    return recording.source.method in SENTENCE_METHODS
+
+
+def _offered(recording: Recording) -> list[bool]:
+    if not is_sentence(recording):
+        return [True] * len(recording.stories)
+    longest = max((story.lead.length for story in recording.stories), default=0)
+    budget = max(longest, int(SENTENCE_SHARE * recording.analysis.length))
+    return [clip is not None for clip in choose_clips(recording.source.method, recording.stories, budget)]
+
+
+def _mentions(story: Story, words: Sequence[str]) -> bool:
+    return bool(words) and mentioned(story.text or story.title, words) is not None
+
+
+def _told_at(candidate: Candidate) -> float:
+    return candidate.recording.aired_at + candidate.story.start / RATE

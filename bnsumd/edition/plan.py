@@ -1,0 +1,96 @@
+"""Decides what an edition plays. Values in, values out: no files and no clock."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bnsumd.edition.candidates import Aired, Candidate, is_sentence, newest_versions, ranked, screen
+from bnsumd.edition.shares import share_out
+from bnsumd.edition.values import (
+    GAP,
+    PADDING,
+    Chapter,
+    Chosen,
+    Interests,
+    LeftOut,
+    Plan,
+    Recording,
+    Source,
+)
+from bnsumd.span import Span, samples
+
+NO_INTERESTS = Interests()
+
+
+def plan_edition(
+    recordings: Sequence[Recording],
+    minutes: float,
+    aired: Aired | None = None,
+    interests: Interests = NO_INTERESTS,
+) -> Plan:
+    """Sources play in the order in which `recordings` first names them, each with its newest first.
+
+    `aired` holds the clips that earlier editions played, by recording id.
+    """
+    by_source: dict[Source, list[Recording]] = defaultdict(list)
+    for recording in recordings:
+        by_source[recording.source].append(recording)
+    candidates: list[Candidate] = []
+    left_out: list[LeftOut] = []
+    for of_source in by_source.values():
+        kept, screened = screen(of_source, aired or {}, interests)
+        candidates += kept
+        left_out += screened
+
+    candidates = newest_versions(candidates)
+    clips, copies = share_out(ranked(candidates), samples(minutes * 60) - PADDING, aired or {})
+    copied = {(copy.recording.id, copy.story): copy.reason for copy in copies}
+    for candidate in candidates:
+        if candidate in clips:
+            left_out += [version.left_out("same story") for version in candidate.versions]
+        else:
+            unlucky = "not chosen" if is_sentence(candidate.recording) else "no time"
+            reason = copied.get((candidate.recording.id, candidate.waiting), unlucky)
+            left_out += [each.left_out(reason) for each in (candidate, *candidate.versions)]
+
+    places = {source: place for place, source in enumerate(by_source)}
+
+    def running_order(recording: Recording, start: int) -> tuple[int, float, int, int]:
+        # A station's takes play as they went out, because one bulletin may span several.
+        when = recording.aired_at if recording.source.live else -recording.aired_at
+        return places[recording.source], when, recording.id, start
+
+    chosen = [Chosen(each.recording, each.waiting, clip, each.also_on) for each, clip in clips.items()]
+    chosen.sort(key=lambda each: running_order(each.recording, each.clip.start))
+    left_out.sort(key=lambda each: running_order(each.recording, each.story.start))
+    return Plan(tuple(chosen), tuple(left_out), lay_out(chosen))
+
+
+def lay_out(chosen: Sequence[Chosen]) -> tuple[Chapter, ...]:
+    """The clips one after another, with a gap after each and a cue wherever the source changes."""
+    chapters: list[Chapter] = []
+    for each in chosen:
+        last = chapters[-1] if chapters else None
+        before = last if last and last.recording is each.recording else None
+        clip = each.clip
+        if before and is_sentence(each.recording) and clip.start - before.clip.end <= GAP:
+            text = f"{before.text} {each.story.text}".strip()
+            chapters[-1] = replace(before, clip=Span(before.clip.start, clip.end), text=text)
+            continue
+        if (
+            before and clip.start < before.clip.end < clip.end
+        ):  # two clips may both claim the pause between them
+            clip = Span(before.clip.end, clip.end)
+        chapters.append(
+            Chapter(
+                each.recording,
+                clip,
+                start=last.end if last else 0,
+                cued=last is not None and last.recording.source != each.recording.source,
+                number=before.number + 1 if before else 1,
+                title=each.story.title,
+                text=each.story.text,
+                also_on=each.also_on,
+            )
+        )
+    return tuple(chapters)
