@@ -1,1 +1,24 @@
-"""Broadcast news summaries in the broadcasters' own voices."""
+"""Broadcast news summaries in the broadcasters' own voices.
+
+>>> summary = bnsumd.summarize("news.mp3", minutes=3)
+>>> summary.save_audio("brief.mp3")
+"""
+
+from typing import TYPE_CHECKING
+
+from bnsumd.errors import BnsumdError, UsageError
+
+if TYPE_CHECKING:
+    from bnsumd.api import summarize
+    from bnsumd.summary import Clip, Summary
+
+__all__ = ["BnsumdError", "Clip", "Summary", "UsageError", "summarize"]
+
+
+def __getattr__(name: str) -> object:
+    """The API loads numpy and FFmpeg, which the daemon's parent and the light commands must do without."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from bnsumd import api
+
+    return getattr(api, name)

@@ -1,0 +1,98 @@
+"""One-off summaries. Needs no configuration and keeps no state."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+from bnsumd.analyse import analyse
+from bnsumd.analysis import Story
+from bnsumd.audio.decode import blocks, stated_seconds
+from bnsumd.audio.mono import Samples
+from bnsumd.edition.values import GAP
+from bnsumd.errors import UsageError
+from bnsumd.selection import apply
+from bnsumd.selection.budget import shortest
+from bnsumd.selection.methods import METHODS, SENTENCE_METHODS, choose_clips
+from bnsumd.span import RATE, Span, samples
+from bnsumd.summary import Clip, Summary
+from bnsumd.text.settings import DEFAULT_MODEL, Transcription
+
+DEFAULT_RATIO = 0.15
+SHORTEST_CLIP = samples(2)
+
+
+def summarize(
+    path: str | PathLike[str],
+    *,
+    ratio: float | None = None,
+    minutes: float | None = None,
+    method: str = "anchor",
+    anchors: int | None = None,
+    transcribe: bool | str = False,
+    language: str | None = None,
+    weights: str | PathLike[str] | None = None,
+    progress: Callable[[float], object] | None = None,
+) -> Summary:
+    """Finds the stories in a recording and chooses the clips that sum it up. Writes nothing.
+
+    The clips last `ratio` of the recording (default 0.15) or `minutes` at most, unless even one sentence is
+    longer. `transcribe` is True, or a Whisper model's name or folder. `progress` is called with the share of
+    the recording that has been heard. Raises `UsageError` for wrong arguments and `BnsumdError` for a file
+    that cannot be used. A recording with no stories gives a summary with no clips.
+    """
+    source, model = Path(path), Path(weights) if weights else None
+    check(ratio, minutes, method, anchors)
+    transcription = None
+    if transcribe:
+        transcription = Transcription(DEFAULT_MODEL if transcribe is True else transcribe, language)
+    apply.check(method, transcription, model)
+    audio = _reported(source, progress) if progress else blocks(source)
+    hearing, analysis = analyse(audio, method=method, anchors=anchors)
+    analysis, transcript = apply.apply_method(source, hearing, analysis, method, transcription, model)
+    budget = samples(minutes * 60) if minutes else round((ratio or DEFAULT_RATIO) * analysis.length)
+    clips = _clips(method, analysis.stories, min(budget, analysis.length))
+    if transcript:
+        clips = [replace(clip, text=transcript.text(clip.span)) for clip in clips]
+    return Summary(source, method, budget / RATE, tuple(clips), analysis, hearing, transcript)
+
+
+def check(ratio: float | None, minutes: float | None, method: str, anchors: int | None) -> None:
+    if ratio is not None and minutes is not None:
+        raise UsageError("give either a ratio or minutes, not both")
+    if ratio is not None and not 0 < ratio <= 1:
+        raise UsageError(f"the ratio must be above 0 and at most 1 (0.15 is 15%), not {ratio:g}")
+    if minutes is not None and not 0 < minutes * 60 * RATE < math.inf:
+        raise UsageError(f"minutes must be a number above 0, not {minutes:g}")
+    if method not in METHODS:
+        raise UsageError(f"there is no method {method!r}: choose from {', '.join(METHODS)}")
+    if anchors is not None and anchors < 1:
+        raise UsageError(f"anchors must be at least 1, not {anchors}")
+
+
+def _reported(path: Path, progress: Callable[[float], object]) -> Iterator[Samples]:
+    expected, heard = max(1, samples(stated_seconds(path))), 0
+    for block in blocks(path):
+        heard += len(block)
+        progress(min(heard / expected, 0.99))
+        yield block
+    progress(1.0)
+
+
+def _clips(method: str, stories: Sequence[Story], budget: int) -> list[Clip]:
+    chosen = choose_clips(method, stories, budget)
+    if stories and not any(chosen):  # a whole sentence that runs over is better than part of one, or nothing
+        best = max(range(len(stories)), key=lambda index: stories[index].confidence)
+        chosen[best] = shortest(stories[best])
+    reach = GAP if method in SENTENCE_METHODS else -SHORTEST_CLIP
+    clips: list[Clip] = []
+    for story, span in zip(stories, chosen, strict=True):
+        if span is None:
+            continue
+        last = clips[-1].span if clips else None
+        if last and span.start - last.end <= reach:
+            clips[-1] = replace(clips[-1], span=Span(last.start, max(last.end, span.end)))
+        else:  # two clips may both claim the pause between them
+            clips.append(Clip(Span(max(span.start, last.end if last else 0), span.end), story.title))
+    return [clip for clip in clips if clip.span.length >= SHORTEST_CLIP]

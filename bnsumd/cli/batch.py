@@ -1,0 +1,136 @@
+"""Runs the jobs of `summarize`, several at a time, and tells how each went."""
+
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterator, Mapping, MutableSequence, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from bnsumd.api import summarize
+from bnsumd.cli.destinations import STANDARD_OUTPUT, Job
+from bnsumd.edition.wording import clock, count, line
+from bnsumd.errors import BnsumdError, UsageError
+from bnsumd.span import samples
+from bnsumd.summary import Summary
+
+LISTENING = 0.85  # its share of a job's time
+Outcome = tuple[bool, str]  # whether it worked, and the line to print
+
+_shares: MutableSequence[float] = []  # how far each job is; worker processes share it with the parent
+
+
+def run_all(jobs: Sequence[Job], options: Mapping[str, Any], most: int | None) -> bool:
+    """Whether every job worked. One that fails does not stop the others."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    # Whisper already uses every core, and each copy of it takes hundreds of megabytes.
+    workers = min(len(jobs), most or (1 if options["transcribe"] else cores))
+    worked = True
+    with _progress_bar(jobs) as refresh:
+        for success, report in (_in_parallel if workers > 1 else _in_turn)(jobs, options, workers, refresh):
+            worked &= success
+            printing = jobs[0].outputs.get("json") == STANDARD_OUTPUT
+            print(line(report, 2000), file=sys.stdout if success and not printing else sys.stderr, flush=True)
+    return worked
+
+
+def _in_turn(
+    jobs: Sequence[Job], options: Mapping[str, Any], _: int, refresh: Callable[[], None]
+) -> Iterator[Outcome]:
+    global _shares
+    _shares = [0.0] * len(jobs)
+    for index, job in enumerate(jobs):
+        yield _run(index, job, options, refresh)
+
+
+def _in_parallel(
+    jobs: Sequence[Job], options: Mapping[str, Any], workers: int, refresh: Callable[[], None]
+) -> Iterator[Outcome]:
+    import multiprocessing
+    from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, ProcessPoolExecutor, wait
+
+    global _shares
+    context = multiprocessing.get_context("spawn")  # the progress bar has a thread, which rules out fork
+    _shares = context.RawArray("d", len(jobs))  # type: ignore[assignment]
+    pool = ProcessPoolExecutor(workers, context, _start_worker, (_shares,))
+    try:
+        waiting = {pool.submit(_run, index, job, options): job for index, job in enumerate(jobs)}
+        while waiting:
+            for future in wait(waiting, 0.1, FIRST_COMPLETED).done:
+                name = waiting.pop(future).recording.name
+                if isinstance(future.exception(), BrokenExecutor):
+                    yield False, f"bnsumd: {name} was not finished, as a worker died: try again with --jobs 1"
+                else:
+                    yield future.result()
+            refresh()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_worker(shares: MutableSequence[float]) -> None:
+    global _shares
+    _shares = shares
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it at once, with no traceback
+
+
+def _run(
+    index: int, job: Job, options: Mapping[str, Any], refresh: Callable[[], None] = lambda: None
+) -> Outcome:
+    def progress(share: float) -> None:
+        _shares[index] = LISTENING * share
+        refresh()
+
+    try:
+        summary = summarize(job.recording, progress=progress, **options)
+        for kind, path in job.outputs.items():
+            if path == STANDARD_OUTPUT:
+                print(summary.as_json(), end="")
+            elif kind != "audio" or summary.clips:
+                getattr(summary, f"save_{kind}")(path)
+        return True, _report(summary, job)
+    except UsageError:
+        raise
+    except (BnsumdError, OSError) as error:
+        return False, f"bnsumd: {error}"
+    finally:
+        _shares[index] = 1.0
+        refresh()
+
+
+def _report(summary: Summary, job: Job) -> str:
+    name, analysis = job.recording.name, summary.analysis
+    if not summary.clips:
+        if analysis.turns:
+            why = (
+                "it is too short for a story"
+                if analysis.length < samples(10)
+                else "it has speech, but no story"
+            )
+        else:
+            why = "it has only music" if analysis.music else "it has no speech"
+        return f"{name}: no summary written, as {why}"
+    clips = count(len(summary.clips), "clip", "clips")
+    report = f"{name}: {clips}, {clock(samples(summary.seconds))} of {clock(analysis.length)}"
+    if not analysis.is_news:
+        report += " (it does not sound like news, so only its opening)"
+    elif len(summary.clips) == 1 and summary.seconds > summary.asked:
+        report += " (longer than asked, to end on a whole sentence)"
+    return f"{report} -> {job.outputs['audio']}"
+
+
+@contextmanager
+def _progress_bar(jobs: Sequence[Job]) -> Iterator[Callable[[], None]]:
+    """Yields what brings the bar up to date. There is no bar unless a terminal is watching."""
+    if not sys.stderr.isatty():
+        yield lambda: None
+        return
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    # Lines for a terminal go above the bar; those for a pipe must go there untouched.
+    console = Console(stderr=True, soft_wrap=True)
+    with Progress(console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
+        label = line(jobs[0].recording.name, 40) if len(jobs) == 1 else f"{len(jobs)} recordings"
+        task = bar.add_task(escape(label), total=len(jobs))
+        yield lambda: bar.update(task, completed=sum(_shares))
