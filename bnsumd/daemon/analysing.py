@@ -57,7 +57,7 @@ def analyse_stored(
                 memory.save(db, recording.source_id, remember(known, analysis, time.time()))
             fingerprints.record(db, recording.id, fingerprint, repeats)
             stories.save_analysis(
-                db, recording.id, analysis, transcript and codec.dump(Transcript, transcript)
+                db, recording.id, analysis, codec.dump(Transcript, transcript) if transcript else None
             )
             wanted = wants_words(config, source, recording, path)
             recordings.advance(db, recording.id, "analysed", words="wanted" if wanted else None)

@@ -2,7 +2,7 @@ import pytest
 
 from tests.rigs.daemon import Installation
 from tests.rigs.http import Site
-from tests.rigs.newsroom import Podcast
+from tests.rigs.podcast import Podcast
 
 
 @pytest.fixture

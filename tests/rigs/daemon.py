@@ -33,6 +33,14 @@ def wait_for(condition, seconds=120):
     return value
 
 
+def children(process):
+    listed = (path.read_text() for path in Path(f"/proc/{process.pid}/task").glob("*/children"))
+    try:
+        return [int(pid) for text in listed for pid in text.split()]
+    except (FileNotFoundError, ProcessLookupError):  # a thread has just ended
+        return children(process)
+
+
 class Installation:
     def __init__(self, folder, sources=(), **tables):
         self.folder = Path(folder)
