@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from bnsumd.config.models import SECTIONS, Config
+from bnsumd.config.source import Source
 from bnsumd.config.table import plain_key
 from bnsumd.errors import UsageError
 
@@ -16,6 +17,7 @@ FILE_NAME = "config.toml"
 PLAIN_WORDS = {
     "missing": "is missing",
     "model_type": "must be a table, with a [heading] above its keys",
+    "tuple_type": "needs double brackets, as [[source]]",
     "string_type": "must be text in quotes",
     "path_type": "must be a path in quotes",
     "string_too_short": "must not be empty",
@@ -68,6 +70,15 @@ def parse_config(text: str, path: Path) -> Config:
         raise UsageError(f"{path}: {_describe(error.errors()[0], tables)}") from None
 
 
+def make_source(keys: dict[str, object]) -> Source:
+    """From a command's arguments."""
+    try:
+        return Source.model_validate(keys)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise UsageError(": ".join((*map(str, first["loc"][:1]), _problem(first)))) from None
+
+
 def _syntax_advice(text: str, complaint: str) -> str:
     """Does not quote the line, which may hold a password."""
     number = re.search(r"line (\d+)", complaint)
@@ -87,9 +98,13 @@ def _syntax_advice(text: str, complaint: str) -> str:
     return "; each line is a [heading], a key = value pair or a # comment"
 
 
-def _describe(error: ErrorDetails, tables: dict[str, Any]) -> str:
+def _problem(error: ErrorDetails) -> str:
     problem = PLAIN_WORDS.get(error["type"]) or error["msg"].removeprefix("Value error, ")
-    problem = problem.replace("Input should", "must") + _right_heading(problem)
+    return problem.replace("Input should", "must") + _right_heading(problem)
+
+
+def _describe(error: ErrorDetails, tables: dict[str, Any]) -> str:
+    problem = _problem(error)
     if not error["loc"]:
         return problem
     section, *rest = error["loc"]
@@ -110,7 +125,7 @@ def _right_heading(problem: str) -> str:
 
 def _source_label(tables: dict[str, Any], index: int) -> str:
     sources = next(value for key, value in tables.items() if plain_key(key) in ("source", "sources"))
-    source = sources[index] if isinstance(sources, list) else sources
+    source = sources[index]
     names = (
         [value for key, value in source.items() if plain_key(key) == "name"]
         if isinstance(source, dict)

@@ -3,11 +3,12 @@
 import os
 from collections import Counter
 from datetime import time
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, ClassVar, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from bnsumd.config import values
 from bnsumd.config.source import Source
@@ -102,7 +103,7 @@ class Config(Table):
     storage: Storage = Field(default_factory=Storage)
     transcription: Transcription = Field(default_factory=Transcription)
     notify: Notify = Field(default_factory=Notify)
-    sources: Annotated[tuple[Source, ...], BeforeValidator(values.as_list)] = Field((), alias="source")
+    sources: tuple[Source, ...] = Field((), alias="source")
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
@@ -115,8 +116,6 @@ class Config(Table):
 
     def source(self, name: str) -> Source:
         """The source that a user means by `name`."""
-        from difflib import get_close_matches
-
         by_name = {source.name.casefold(): source for source in self.sources}
         if found := by_name.get(name.strip().casefold()):
             return found

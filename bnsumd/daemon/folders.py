@@ -1,4 +1,4 @@
-"""Watches the folder sources. Events make it prompt; rescans make it right where there are none, as on NFS."""
+"""Watches the folder sources. Events make it prompt; rescans cover for lost ones, and for NFS."""
 
 import threading
 import time

@@ -54,14 +54,14 @@ def is_recording(path: Path) -> bool:
     return path.suffix.lower() in SUFFIXES and not path.name.startswith(".")
 
 
-def recordings_in(folder: Path, *, apart_from: Path) -> Iterator[File]:
+def recordings_in(folder: Path, *, apart_from: Path | None = None) -> Iterator[File]:
     """`apart_from` is our data folder, which may lie within."""
 
     def complain(error: OSError) -> None:
         if error.filename == str(folder):
             raise BnsumdError(f"cannot read the folder: {error.strerror}; check its path and permissions")
 
-    ours = apart_from.resolve()
+    ours = apart_from and apart_from.resolve()
     for parent, folders, names in os.walk(folder, onerror=complain):
         folders[:] = [
             name for name in folders if name[0] not in ".@#" and Path(parent, name).resolve() != ours

@@ -2,18 +2,18 @@
 
 import asyncio
 import hashlib
-import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from bnsumd.config import Source
+from bnsumd.secrets import host_of
+from bnsumd.sources.feed.content import is_page, is_playlist
 from bnsumd.sources.http import FetchError, Limits, Reply, Web
 from bnsumd.store.home import put_in_place
 
 AUDIO = Limits(size=1_000_000_000, seconds=30 * 60, patience=30)
 TRANSCRIPT = Limits(size=10_000_000, seconds=60)
-PAGE = re.compile(rb'(\xef\xbb\xbf)?\s*(<[!?a-z]|\{\s*")', re.IGNORECASE)
-PLAYLIST = re.compile(rb"(\xef\xbb\xbf)?\s*(#EXT|\[playlist\]|ffconcat|(https?|file):)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +28,24 @@ async def download(web: Web, source: Source, url: str, path: Path, *, local: boo
         if reply.is_broadcast:
             raise FetchError(f"{reply.host} sends a live stream, not an episode", permanent=True)
         return await _save(reply, path, audio=True)
+
+
+async def download_start(
+    web: Web, source: Source, url: str, size: int, seconds: float, *, local: bool
+) -> bytearray:
+    """An episode's first `size` bytes or so, or what comes within `seconds`."""
+    start = bytearray()
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds), web.get(source, url, AUDIO, local=local) as reply:
+            async for piece in reply.body():
+                if not start:
+                    _refuse_text(reply.host, piece)
+                start += piece
+                if len(start) >= size:
+                    break
+    if not start:
+        raise FetchError(f"{host_of(url)} sent no audio in time")
+    return start
 
 
 async def download_transcript(web: Web, source: Source, url: str, path: Path, *, local: bool) -> bool:
@@ -59,7 +77,7 @@ async def _save(reply: Reply, path: Path, *, audio: bool) -> Downloaded:
 
 def _refuse_text(host: str, start: bytes) -> None:
     """Types and extensions lie, so only the content counts. A page is often a passing fault."""
-    if PAGE.match(start):
+    if is_page(start):
         raise FetchError(f"{host} sent a web page, not audio")
-    if PLAYLIST.match(start):
+    if is_playlist(start):
         raise FetchError(f"{host} sent a playlist, not audio", permanent=True)

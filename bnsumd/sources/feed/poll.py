@@ -6,7 +6,10 @@ from dataclasses import dataclass, replace
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
+import httpx
+
 from bnsumd.config import Source
+from bnsumd.sources.feed.content import is_page, is_playlist, is_sound
 from bnsumd.sources.feed.episode import NEWEST_READ, Feed, PollState
 from bnsumd.sources.feed.parser import parse_feed
 from bnsumd.sources.http import FetchError, Limits, Reply, Web
@@ -19,10 +22,6 @@ ACCEPT = {
     "Accept": "application/rss+xml, application/atom+xml, application/xml;q=0.9, */*;q=0.8",
     "Accept-Encoding": "gzip",
 }
-
-
-class NotAFeedError(FetchError):
-    """The server answered, with something else."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,17 +67,18 @@ def _conditions(state: PollState, now: float) -> dict[str, str]:
 
 
 async def _receive(reply: Reply, file: IO[bytes]) -> None:
+    """Gives up at once on sound, which may never end."""
     sounds = reply.is_broadcast or reply.headers.get("content-type", "").startswith(("audio/", "video/"))
     async for piece in reply.body():
-        # A stream would never end.
-        if not file.tell() and (piece.startswith((b"OggS", b"ID3")) or (sounds and b"<" not in piece[:8])):
-            raise NotAFeedError(f"what {reply.host} sent is audio or a playlist, not a feed")
+        if not file.tell() and not is_page(piece) and (sounds or is_playlist(piece) or is_sound(piece)):
+            raise FetchError(f"what {reply.host} sent is audio or a playlist, not a feed", may_be_stream=True)
         file.write(piece)
 
 
 def _read(file: IO[bytes], reply: Reply, newest: int) -> Feed:
     file.seek(0)
+    base = str(httpx.URL(reply.url).copy_with(userinfo=b""))  # relative links must not inherit a login
     try:
-        return parse_feed(file.read(), reply.url, reply.response.charset_encoding, newest)
+        return parse_feed(file.read(), base, reply.response.charset_encoding, newest)
     except MarkupError as error:
-        raise NotAFeedError(f"what {reply.host} sent {error}") from None
+        raise FetchError(f"what {reply.host} sent {error}") from None

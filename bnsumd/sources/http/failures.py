@@ -20,10 +20,18 @@ MEANINGS = {
 
 
 class FetchError(BnsumdError):
-    def __init__(self, message: str, *, retry_after: float | None = None, permanent: bool = False) -> None:
+    def __init__(
+        self,
+        message: str,
+        *,
+        retry_after: float | None = None,
+        permanent: bool = False,
+        may_be_stream: bool = False,
+    ) -> None:
         super().__init__(message)
         self.retry_after = retry_after  # seconds, as the server asked
         self.permanent = permanent  # asking again would give the same
+        self.may_be_stream = may_be_stream  # what came is not a feed, but may be radio
 
 
 def refusal(host: str, response: httpx.Response) -> FetchError:
@@ -42,7 +50,10 @@ def breakdown(host: str, error: Exception) -> FetchError:
         return FetchError(f"{host} did not answer in time")
     if isinstance(error, httpx.ConnectError):
         return FetchError(f"cannot connect to {host}")
-    return FetchError(f"{host} broke off, or does not speak HTTP")
+    return FetchError(
+        f"{host} broke off, or does not speak HTTP",
+        may_be_stream=isinstance(error, httpx.RemoteProtocolError),
+    )
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

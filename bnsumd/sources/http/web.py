@@ -41,7 +41,7 @@ class Web:
     async def get(
         self, source: Source, url: str, limits: Limits, *, local: bool, headers: Mapping[str, str] = {}
     ) -> AsyncIterator[Reply]:
-        """Raises for all but success. `local` allows local addresses, until a hop leaves the local network."""
+        """Raises on failure. `local` allows local addresses, until a hop leaves the local network."""
         target, moved_to, permanent = _checked(url), None, True
         end = asyncio.get_running_loop().time() + 2 * limits.patience
         for _ in range(MOST_REDIRECTS + 1):
