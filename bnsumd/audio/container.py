@@ -27,7 +27,7 @@ class NotAudioError(BnsumdError):
 
 @contextmanager
 def open_recording(path: Path) -> Iterator[InputContainer]:
-    # Opened by descriptor, so that FFmpeg sees no name: it would trust the extension, or find a protocol in it.
+    # By descriptor, so that FFmpeg sees no name: it would trust the extension, or find a protocol in it.
     with open(_descriptor(path), "rb", buffering=0) as file:
         head = os.pread(file.fileno(), 512, 0)
         try:

@@ -69,5 +69,7 @@ def _lasts(path: Path, seconds: float) -> bool:
     """Checks a header's claim, quickly."""
     with open_recording(path) as container:
         reader = Reader(container)
-        reader.skip_to(seconds + 120)
+        reader.skip_to(seconds)
+        while reader.position <= seconds and reader.read(BLOCK_SECONDS):
+            pass
         return reader.position > seconds

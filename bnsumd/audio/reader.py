@@ -21,6 +21,7 @@ Packet = Any  # PyAV's own annotations of it change between releases
 
 WARM_UP = 12  # packets, enough to refill an MP3 decoder's bit reservoir at any usual bit rate
 LONG_PACKET = 0.15  # seconds; none of unknown length should be longer
+VORBIS_SLIP = 0.03  # seconds; a greater jump in timestamps is a lost page, which decoding does not count
 DAMAGE_LIMIT = 100  # errors in a row from the container, after which the rest counts as cut off
 FIXED_FRAMES = ("mp3", "mp2", "aac", "ac3", "eac3")
 EXACT_CONTAINERS = ("ogg", "flac", "wav", "w64", "aiff")  # their packets state their true length
@@ -69,13 +70,18 @@ class Reader:
 
         Stays where it is in a format whose packets cannot be measured without decoding them.
         """
-        passed: deque[Packet] = deque(maxlen=WARM_UP)
-        mask, header, usual, settling = self._mask, -1, 0.0, 0
         if not (self._fixed or self._tick):
             return
+        passed: deque[Packet] = deque(maxlen=WARM_UP)
+        mask, header, settling, usual, end = self._mask, -1, 0, 0.0, 0
         for packet in self._packets:
-            usual = usual if self._fixed and usual else self._usual(packet)
-            if self.position + max(usual, LONG_PACKET) > position:
+            if not self._fixed:
+                # FFmpeg misjudges the first Vorbis packet of a page, but not where it ends.
+                start, end = end, (packet.pts or 0) + (packet.duration or 0)
+                usual = self._usual(packet)
+                if abs((end - start) * self._tick - usual) < VORBIS_SLIP:
+                    usual = (end - start) * self._tick
+            if self.position + usual + LONG_PACKET > position:
                 self._packets = chain([packet], self._stream)  # put back
                 break
             found = mask and int.from_bytes(memoryview(packet)[:3]) & mask

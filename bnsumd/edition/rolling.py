@@ -1,30 +1,19 @@
-"""Tells a rolling newscast, whose bulletins retell the same stories, from a feed of distinct items."""
+"""A rolling newscast's bulletins retell the same stories, so the newest replaces the others."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from statistics import median
 
 from bnsumd.analysis import Story
 from bnsumd.edition.values import Recording
+from bnsumd.sources.cadence import CONVINCING, LONGEST_BULLETIN, Airing, rolling_evidence
 from bnsumd.span import RATE
 
-LONGEST_BULLETIN = 16 * 60  # seconds, like those below
-SOONEST, LATEST = 14 * 60, 6.5 * 3600  # from one bulletin to the next
-CLOCK, CLOCK_SLACK = 30 * 60, 4 * 60
-LIVE_BREAK = 5 * 60  # this long with no story ends a bulletin on live radio
-CONVINCING = 4  # points of evidence
-
-# Two numbers (a date, or hours and minutes), or an hour with its unit.
-_TIME = re.compile(r"\d\D{1,12}\d|\d{4}|\d\s?(?:[ap]\.?m|h|uhr|uur|horas?|heures?|o'clock|gmt|utc)\b")
+LIVE_BREAK = 5 * 60  # this many seconds with no story end a bulletin on live radio
 
 
 @dataclass(frozen=True, slots=True)
-class Bulletin:
-    title: str
-    aired_at: float
-    seconds: float
+class Bulletin(Airing):
     stories: tuple[tuple[int, Story], ...]  # each with its recording's id
 
 
@@ -71,25 +60,5 @@ def _bulletins(recordings: Sequence[Recording]) -> list[Bulletin]:
 def _roll(bulletins: Sequence[Bulletin]) -> bool:
     if len(bulletins) < 2:
         return False
-    gaps = [later.aired_at - earlier.aired_at for earlier, later in pairwise(bulletins)]
-    length = median(bulletin.seconds for bulletin in bulletins)
-    if length > LONGEST_BULLETIN or median(gaps) > LATEST:
-        return False
-    on_the_clock = _most([gap >= SOONEST and (gap + CLOCK_SLACK) % CLOCK <= 2 * CLOCK_SLACK for gap in gaps])
-    one_length = _most([abs(bulletin.seconds - length) <= length / 4 for bulletin in bulletins])
     several_stories = min(2, median(len(bulletin.stories) for bulletin in bulletins) - 1)
-    return on_the_clock + one_length + several_stories + _title_points(bulletins) >= CONVINCING
-
-
-def _title_points(bulletins: Sequence[Bulletin]) -> int:
-    """2 if the titles differ in nothing or in a time, 1 if in some other number, else 0."""
-    titles = [bulletin.title.casefold() for bulletin in bulletins]
-    shapes = [re.sub(r"\d+\s?(?:[ap]\.?m\b)?", "#", title) for title in titles]
-    # Neighbours are compared, because a weekday or a month in the title changes once a day at most.
-    if not _most([earlier == later for earlier, later in pairwise(shapes)]):
-        return 0
-    return 2 if len(set(titles)) == 1 or _most([bool(_TIME.search(title)) for title in titles]) else 1
-
-
-def _most(facts: Sequence[bool]) -> bool:
-    return 3 * sum(facts) >= 2 * len(facts)
+    return rolling_evidence(bulletins) + several_stories >= CONVINCING

@@ -1,0 +1,197 @@
+import struct
+
+import numpy as np
+import pytest
+import soxr
+
+from bnsumd.audio import decode
+from bnsumd.audio.container import NotAudioError
+from bnsumd.audio.decode import blocks, excerpts
+from bnsumd.audio.reader import Reader
+from bnsumd.errors import BnsumdError
+from bnsumd.span import RATE, Span
+from tests.rigs.ffmpeg import encode, ffmpeg
+
+SECONDS = 12
+SPANS = [
+    Span.from_seconds(*times) for times in ((0, 0.4), (3.3, 4), (4, 4.5), (4.4, 4.7), (8.017, 9), (11, 11.8))
+]
+FORMATS = {
+    "cbr.mp3": (44_100, 2),
+    "vbr.mp3": (48_000, 2, "-q:a", 5),
+    "bare-vbr.mp3": (44_100, 1, "-q:a", 5, "-write_xing", 0),
+    "thin.mp3": (12_000, 2, "-b:a", "24k"),
+    "radio.mp2": (48_000, 2),
+    "adts.aac": (32_000, 1),
+    "aac.m4a": (44_100, 2),
+    "alac.m4a": (44_100, 1, "-c:a", "alac"),
+    "vorbis.ogg": (22_050, 1, "-c:a", "libvorbis"),
+    "stereo-vorbis.ogg": (44_100, 2, "-c:a", "libvorbis"),
+    "speech.opus": (48_000, 1, "-b:a", "32k"),
+    "opus.webm": (48_000, 2),
+    "surround.flac": (96_000, 6),
+    "eight.wav": (8_000, 1, "-c:a", "pcm_u8"),
+    "float.wav": (192_000, 2, "-c:a", "pcm_f64le"),
+    "many.wav": (16_000, 8, "-c:a", "pcm_s24le"),
+    "telephone.wav": (8_000, 1, "-c:a", "pcm_mulaw"),
+    "aac.mkv": (44_100, 1, "-c:a", "aac"),
+    "aac.ts": (48_000, 2, "-c:a", "aac"),
+}
+
+
+def sound(rate, channels=1, seconds=SECONDS):
+    """Bursts of noise below 1.5 kHz, which codecs keep well, and which match themselves at one shift only."""
+    random = np.random.default_rng(1)
+    noise = random.normal(0, 0.1, seconds * 3000) * np.repeat(random.uniform(0.1, 1, seconds * 10), 300)
+    return np.tile(soxr.resample(noise, 3000, rate)[:, None], channels)
+
+
+def make(folder, name):
+    rate, channels, *options = FORMATS[name]
+    return encode(folder / name, sound(rate, channels), rate, *options)
+
+
+def heard(path):
+    return np.concatenate(list(blocks(path)))
+
+
+def assert_cuts_agree(path, spans=SPANS):
+    whole = heard(path)
+    for span, excerpt in zip(spans, excerpts(path, spans), strict=True):
+        expected = whole[span.start : span.end]
+        # One sample out would leave an error of a third of the signal.
+        assert np.std(excerpt - expected) < 0.2 * np.std(expected), span
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_every_format_is_read_whatever_its_name_and_cuts_agree(tmp_path, name):
+    path = make(tmp_path, name).rename(tmp_path / "concat:episode%d.m3u8")
+    audio = heard(path)
+    assert audio.dtype == np.float32
+    assert len(audio) / RATE == pytest.approx(SECONDS, abs=0.1)
+    assert np.std(audio) == pytest.approx(np.std(sound(RATE)), rel=0.2)
+    assert_cuts_agree(path)
+
+
+@pytest.mark.parametrize("name", ["cbr.mp3", "vbr.mp3", "aac.m4a", "speech.opus", "vorbis.ogg"])
+def test_gapless_files_start_on_their_first_sample(tmp_path, name):
+    original = sound(RATE)[: 5 * RATE, 0]
+    assert np.corrcoef(heard(make(tmp_path, name))[: 5 * RATE], original)[0, 1] > 0.97
+
+
+def test_a_video_gives_its_sound(tmp_path):
+    picture = ("-f", "lavfi", "-i", f"color=s=32x32:r=5:d={SECONDS}")
+    ffmpeg(*picture, "-i", make(tmp_path, "aac.m4a"), "-c:v", "mpeg4", "-c:a", "copy", tmp_path / "tv.mp4")
+    assert_cuts_agree(tmp_path / "tv.mp4")
+    ffmpeg(*picture, "-c:v", "mpeg4", tmp_path / "mute.mp4")
+    with pytest.raises(NotAudioError, match="no sound track"):
+        heard(tmp_path / "mute.mp4")
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("cbr.mp3", "cbr.mp3"),
+        ("cbr.mp3", "thin.mp3", "vbr.mp3"),
+        ("bare-vbr.mp3", "vbr.mp3"),
+        ("speech.opus", "speech.opus"),
+        ("vorbis.ogg", "vorbis.ogg"),
+    ],
+)
+def test_joined_files_are_read_to_the_end(tmp_path, names):
+    tag = b"TAG" + bytes(125) if names[0].endswith("mp3") else b""
+    path = tmp_path / "joined"
+    path.write_bytes(b"".join(make(tmp_path, name).read_bytes() + tag for name in names))
+    length = len(heard(path))
+    assert length / RATE == pytest.approx(SECONDS * len(names), abs=0.4)
+    assert_cuts_agree(path, [Span(RATE, 2 * RATE), Span(length - 3 * RATE, length - 2 * RATE)])
+
+
+@pytest.mark.parametrize("frames", [20, 480, 2**31 - 1])
+def test_a_lying_vbr_header_is_not_believed(tmp_path, frames):
+    path = make(tmp_path, "vbr.mp3")
+    data = bytearray(path.read_bytes())
+    struct.pack_into(">I", data, data.index(b"Xing") + 8, frames)
+    path.write_bytes(data)
+    assert len(heard(path)) / RATE == pytest.approx(SECONDS, abs=0.1)
+    assert_cuts_agree(path)
+
+
+@pytest.mark.parametrize(
+    "name", ["cbr.mp3", "adts.aac", "vorbis.ogg", "surround.flac", "many.wav", "opus.webm"]
+)
+def test_a_cut_off_file_gives_what_it_holds(tmp_path, name):
+    path = make(tmp_path, name)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2 + 1])
+    assert 4 < len(heard(path)) / RATE < 7
+    (past_the_end,) = excerpts(path, [Span.from_seconds(9, 10)])
+    assert len(past_the_end) == RATE and not past_the_end.any()
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("name", ["cbr.mp3", "adts.aac", "speech.opus"])
+def test_damage_in_the_middle_loses_neither_the_rest_nor_the_place(tmp_path, name, seed):
+    path = make(tmp_path, name)
+    data = bytearray(path.read_bytes())
+    data[len(data) // 3 : len(data) // 3 + 3000] = np.random.default_rng(seed).bytes(3000)
+    path.write_bytes(data)
+    assert len(heard(path)) / RATE > SECONDS - 2.5
+    assert_cuts_agree(path, [Span.from_seconds(8, 9)])
+
+
+def test_excerpts_decode_little_else(tmp_path, monkeypatch):
+    decoded, original = [], Reader._decode
+    monkeypatch.setattr(Reader, "_decode", lambda self, packet: decoded.append(1) or original(self, packet))
+    path = make(tmp_path, "vbr.mp3")
+    list(excerpts(path, [Span.from_seconds(10, 10.5)]))
+    assert len(decoded) < 0.2 * SECONDS * 48_000 / 1152
+
+
+def test_excerpts_keep_what_the_listener_cannot_hear(tmp_path):
+    tone = 0.3 * np.sin(2 * np.pi * 13_000 * np.arange(3 * 48_000) / 48_000)
+    (excerpt,) = excerpts(encode(tmp_path / "bright.flac", tone, 48_000), [Span(RATE, 2 * RATE)], 44_100)
+    assert len(excerpt) == 44_100
+    assert np.std(excerpt) == pytest.approx(np.std(tone), rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "is empty"),
+        (b"\xef\xbb\xbf\n<!DOCTYPE html><html><body>Not found</body></html>" * 40, "web page"),
+        (b'<?xml version="1.0"?><rss></rss>', "is a feed"),
+        (b"#EXTM3U\n#EXT-X-TARGETDURATION:12\n#EXTINF:12,\ncbr.mp3\n#EXT-X-ENDLIST\n", "playlist"),
+        (b"ffconcat version 1.0\nfile cbr.mp3\n", "playlist"),
+        (b'{"error": "expired"}', "not audio"),
+        (np.random.default_rng(0).bytes(200_000), "not audio"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_is_not_audio_is_named(tmp_path, monkeypatch, content, cause):
+    monkeypatch.chdir(make(tmp_path, "cbr.mp3").parent)
+    (tmp_path / "news.mp3").write_bytes(content)
+    with pytest.raises(NotAudioError, match=f"news.mp3.*{cause}"):
+        heard(tmp_path / "news.mp3")
+
+
+def test_an_mp4_without_its_index_and_a_missing_file_are_named(tmp_path):
+    path = make(tmp_path, "aac.m4a")
+    path.write_bytes(path.read_bytes()[:20_000])
+    with pytest.raises(NotAudioError, match="cut off"):
+        heard(path)
+    with pytest.raises(BnsumdError, match="does not exist"):
+        heard(tmp_path / "absent.mp3")
+
+
+@pytest.mark.parametrize("name", ["cbr.mp3", "surround.flac", "opus.webm"])
+def test_a_recording_past_the_limit_is_refused_before_any_is_heard(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(decode, "MAX_HOURS", 5 / 3600)
+    with pytest.raises(NotAudioError, match="longer than the limit"):
+        next(blocks(make(tmp_path, name)))
+
+
+def test_the_limit_holds_when_the_header_understates(tmp_path, monkeypatch):
+    monkeypatch.setattr(decode, "MAX_HOURS", 5 / 3600)
+    monkeypatch.setattr(decode, "stated_seconds", lambda path: 1)
+    with pytest.raises(NotAudioError, match="longer than the limit"):
+        heard(make(tmp_path, "cbr.mp3"))
