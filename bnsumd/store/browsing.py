@@ -53,9 +53,9 @@ def outcomes(db: Database, recording_id: int) -> list[tuple[Outcome, int | None]
 
 
 def edition_playing(db: Database, recording_id: int, at: int) -> int | None:
-    """The edition with a clip of the lead at this position."""
+    """The edition that played this position."""
     row = db.execute(
-        "SELECT edition_id FROM stories WHERE recording_id = ? AND ? BETWEEN start AND lead_end AND fate = ?",
+        "SELECT edition_id FROM stories WHERE recording_id = ? AND ? BETWEEN start AND clip_end AND fate = ?",
         (recording_id, at, stories.CHOSEN),
     ).fetchone()
     return row["edition_id"] if row else None

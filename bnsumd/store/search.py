@@ -52,7 +52,8 @@ def find(db: Database, query: str, limit: int, before: int | None = None) -> lis
         return []
     rows = db.execute(
         "SELECT id, recording_id, starts, highlight(search, 0, ?1, ?1) FROM search CROSS JOIN passages"
-        " ON id = search.rowid WHERE search MATCH ?2 AND search.rowid < ?3 ORDER BY search.rowid DESC LIMIT ?4",
+        " ON id = search.rowid WHERE search MATCH ?2 AND search.rowid < ?3"
+        " ORDER BY search.rowid DESC LIMIT ?4",
         (_MARKER, expression, before or 2**62, limit),
     )
     hits = []

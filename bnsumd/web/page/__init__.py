@@ -1,4 +1,4 @@
-"""The page. Every address is one level below the token and every link relative, so it works behind any proxy."""
+"""The page. Its addresses lie one level below the token and its links are relative, to suit any proxy."""
 
 from pathlib import Path
 

@@ -27,6 +27,7 @@ def templates() -> Environment:
         line=wording.line,
         samples=samples,
         seconds=lambda position: round(position / RATE, 2),
+        after=after,
         duration=duration,
         when=when,
         local=local,
@@ -40,6 +41,16 @@ def static(name: str) -> str:
     """An address that changes with the file, so that no browser keeps an old one past an upgrade."""
     source, _, _ = PackageLoader("bnsumd.web.page", "static").get_source(templates(), name)
     return f"static/{name}?v={crc32(source.encode()):x}"
+
+
+def after(lead: str, title: str) -> str:
+    """A title is mostly the first words of its lead, which need not be read twice."""
+    opening = title.rstrip("…")
+    if not (opening and lead.startswith(opening)):
+        return lead
+    rest = lead.removeprefix(opening)
+    words = rest.lstrip(" ,;:.!?")
+    return words if not words or rest[0] in ".!?" or opening[-1] in ".!?" else f"…{words}"
 
 
 def duration(length: int) -> str:

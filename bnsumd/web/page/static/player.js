@@ -13,13 +13,14 @@ const links = [...document.querySelectorAll("[data-play]")].map((link) => ({
 }));
 const timeline = document.querySelector("[data-timeline]");
 const minutes = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
+const isLoaded = (file) => parse(audio.src).file === file && !audio.error;
 let started; // what was last asked for
 
 function play(wanted) {
   started = wanted;
   player.hidden = false;
-  if (audio.src !== wanted.file || audio.error) audio.src = wanted.file;
-  audio.currentTime = wanted.start;
+  if (isLoaded(wanted.file) && audio.readyState) audio.currentTime = wanted.start;
+  else audio.src = `${wanted.file}#t=${wanted.start}`;
   resume();
 }
 
@@ -35,14 +36,14 @@ function current() {
   // The clock may stand a hair short of where it was sent.
   const now = audio.currentTime + 0.05;
   if (started.link && !started.whole && !started.until) return started;
-  return links.findLast((each) => each.file === audio.src && each.start <= now && now < each.until);
+  return links.findLast((each) => isLoaded(each.file) && each.start <= now && now < each.until);
 }
 
 function show() {
   const active = current();
   const title = audio.error ? "This browser cannot play that audio, or it is gone." : (active ?? started).title;
   for (const each of links) {
-    const lit = each === active || (each.whole && each.file === audio.src);
+    const lit = each === active || (each.whole && isLoaded(each.file));
     each.link.classList.toggle("sounding", lit && !audio.paused);
     each.link.ariaCurrent = each === active ? "true" : null;
   }
@@ -55,7 +56,7 @@ function show() {
   seek.max = Number.isFinite(audio.duration) ? Math.ceil(audio.duration) : 0;
   seek.value = audio.currentTime;
   clock.textContent = seek.ariaValueText = `${minutes(audio.currentTime)} / ${minutes(seek.max)}`;
-  if (timeline && parse(timeline.dataset.timeline).file === audio.src) {
+  if (timeline && isLoaded(parse(timeline.dataset.timeline).file)) {
     const share = audio.currentTime / timeline.dataset.seconds;
     timeline.querySelector(".playhead").setAttribute("x", `${100 * share}%`);
   }
@@ -65,7 +66,7 @@ for (const each of links) {
   each.link.addEventListener("click", (event) => {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
-    audio.src === each.file && !audio.error && (each.whole || each === current()) ? flip() : play(each);
+    isLoaded(each.file) && (each.whole || each === current()) ? flip() : play(each);
   });
 }
 timeline?.addEventListener("click", (event) => {

@@ -1,0 +1,85 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bnsumd import sample
+from bnsumd.analysis import Stop, Story
+from bnsumd.span import RATE
+from bnsumd.store import codec, recordings, search, stories
+from bnsumd.store.home import Home
+from bnsumd.text.transcript import Transcript
+from tests.rigs.newsroom import scripted
+
+LEADS = [
+    "Inundación en Málaga",
+    "भोपाल में भारी बारिश",
+    "भोपाली शैली",
+    "東京で地震がありました",
+    "AT&T’s (near) OR miss",
+]
+
+
+def add(db, title):
+    return recordings.add(db, 1, "analysed", title=title, aired_at=0, now=0)
+
+
+@pytest.fixture(scope="module")
+def db(tmp_path_factory):
+    with Home(tmp_path_factory.mktemp("search")).open() as db:
+        db.execute("INSERT INTO sources (name, kind, locator) VALUES ('a', 'feed', 'a')")
+        analysis, transcript = scripted(sample.MORNING)
+        stories.save_analysis(db, add(db, "Dawn bulletin"), analysis, codec.dump(Transcript, transcript))
+        told = [Story(i, (Stop(i + 1),), i + 1, text=text) for i, text in enumerate(LEADS)]
+        search.index(db, add(db, "World\0 bulletin\x01"), told, None)
+        yield db
+
+
+def marked(db, query):
+    return [hit.pieces[1::2] for hit in search.find(db, query, 10)]
+
+
+def test_a_hit_lies_where_its_words_were_said_in_a_lead_or_a_report(db):
+    for query, second in (("engineers lorries", 13.9), ("lorries harbour", 8.3), ("divers", 39.2)):
+        (hit,) = search.find(db, query, 10)
+        assert hit.at / RATE == pytest.approx(second, abs=0.1)
+
+
+def test_titles_are_found_newest_first_and_a_page_at_a_time(db):
+    (first,) = search.find(db, "bulletin", 1)
+    (second,) = search.find(db, "bulletin", 9, before=first.id)
+    assert [(hit.recording_id, hit.at) for hit in (first, second)] == [(2, None), (1, None)]
+
+
+@pytest.mark.parametrize(
+    ("query", "found"),
+    [
+        ("MALAGA inundacion", [("Inundación", "Málaga")]),
+        ("Ma\u0301laga", [("Málaga",)]),
+        ("inunda", [("Inundación",)]),
+        ("बारिश", [("बारिश",)]),
+        ("भीरा", []),
+        ("地震", [("地震",)]),
+        ("震地", []),
+        ('"harbour bridge"', [("harbour bridge",)]),
+        ("“bridge harbour”", []),
+        ("at&t's OR (near)", [("AT&T’s", "near", "OR")]),
+        ('  " * - ', []),
+    ],
+)
+def test_words_are_found_as_people_type_them(db, query, found):
+    assert marked(db, query) == found
+
+
+@given(st.text('"*^:(){}+-,.\\\0 aNEARDOTé') | st.text())
+def test_nothing_typed_is_a_syntax_error(db, query):
+    assert all(len(hit.pieces) >= 3 for hit in search.find(db, query, 10))
+
+
+def test_a_new_analysis_replaces_the_old_words_and_a_deletion_removes_them(db):
+    id = add(db, "Passing")
+    for text in ("aardvark", "zebra"):
+        search.index(db, id, [Story(0, (Stop(1),), 1, text=text)], None)
+    assert (marked(db, "aardvark"), marked(db, "zebra")) == ([], [("zebra",)])
+    db.execute("DELETE FROM recordings WHERE id = ?", (id,))
+    assert marked(db, "zebra") == []
+    db.execute("INSERT INTO search (search, rank) VALUES ('integrity-check', 1)")

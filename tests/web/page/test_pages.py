@@ -1,0 +1,183 @@
+import re
+import subprocess
+import sys
+import time
+from html import unescape
+
+import httpx
+import pytest
+
+from bnsumd import sample
+from bnsumd.daemon import status
+from bnsumd.span import samples
+from bnsumd.store import recordings, sources
+from bnsumd.web.page.subscribe import reach
+from tests.rigs.daemon import Installation
+from tests.rigs.history import add_edition, add_recording
+from tests.rigs.newsroom import SECRET, SOURCES, add_sample, serving
+
+PAGES = ("", "edition-1", "recordings", "recording-1", "sources", "search?q=bridge", "subscribe", "owner")
+
+
+def words(response):
+    assert response.status_code == 200
+    return " ".join(unescape(re.sub(r"<[^>]*>", " ", response.text)).split())
+
+
+def test_no_page_tells_a_secret_or_lets_one_travel(box):
+    for name in PAGES:
+        page = box.client.get(name)
+        assert page.status_code == 200
+        assert SECRET not in page.text and box.key not in page.text and str(box.folder) not in page.text
+        assert page.headers["referrer-policy"] == "no-referrer"
+        assert page.headers["content-security-policy"].startswith("default-src 'none'")
+        assert httpx.get(f"{box.origin}/{'0' * 32}/{name}").status_code == 404
+
+
+def test_the_address_works_without_its_last_slash(box):
+    assert "stories in" in words(box.client.get(box.page.rstrip("/")))
+
+
+def test_a_new_installation_says_what_to_do(tmp_path):
+    with serving(Installation(tmp_path)) as box, httpx.Client(base_url=box.page) as client:
+        assert "bnsumd add URL" in words(client.get(""))
+        assert "bnsumd add URL" in words(client.get("sources"))
+        assert "Nothing has been heard yet" in words(client.get("recordings"))
+        assert "Nothing has all of" in words(client.get("search?q=flood"))
+
+
+def test_each_chapter_leads_to_the_full_story(box):
+    page = box.client.get("").text
+    assert page.count("Full story") == len(box.chapters(box.items()[0])) > 3
+    assert 'href="https://news.example/morning.mp3#t=8"' in page
+
+
+def test_an_outline_says_why_each_story_was_left_out(box):
+    morning = words(box.client.get("recording-1"))
+    assert re.search("Greeting.*harbour bridge.*Played.*apple harvest.*Muted", morning)
+    for fate, why in {
+        "no time": "ranked higher",
+        "advert": "like an advert",
+        "repeat": "Another copy",
+    }.items():
+        box.query("UPDATE stories SET fate = ? WHERE recording_id = 1", fate)
+        assert words(box.client.get("recording-1")).count(why) == 5
+
+
+def test_an_outline_names_an_advert_that_was_never_a_story(box):
+    box.query("UPDATE recordings SET aired_at = aired_at - 7 * 86400 WHERE id = 2")
+    box.query("INSERT INTO repeats VALUES (1, ?, ?, 2, 0)", samples(24), samples(54))
+    assert re.search(
+        "Recurs.*harbour bridge.*Advert Heard before.*Farmers", words(box.client.get("recording-1"))
+    )
+
+
+@pytest.mark.parametrize("state", ["announced", "stored", "live", "failed"])
+def test_a_recording_without_an_analysis_has_a_page_but_no_audio(box, state):
+    with box.home.open() as db:
+        id = recordings.add(
+            db, 1, state, title="Odd one", aired_at=0, now=0, path="private/downloads/1.audio"
+        )
+    assert "Odd one" in words(box.client.get(f"recording-{id}"))
+    assert "Odd one" in words(box.client.get("recordings"))
+    assert box.client.get(f"audio-{id}").status_code == 404
+
+
+def test_a_recordings_audio_is_served_in_ranges_as_what_it_is(box):
+    part = box.client.get("audio-1", headers={"Range": "bytes=100-199"})
+    assert (part.status_code, part.headers["content-type"]) == (206, "audio/mpeg")
+    assert part.content == sample.MORNING.read_bytes()[100:200]
+    (box.home.downloads / "1.audio").write_bytes(b"\0\0\0 ftypM4A ")
+    assert box.client.get("audio-1").headers["content-type"] == "audio/mp4"
+
+
+def test_a_hit_plays_from_the_recording_then_from_the_edition_then_only_at_its_source(box):
+    def hit():
+        page = box.client.get("search?q=beavers").text
+        assert "evening.mp3#t=38" in page
+        return re.findall(r'class="play" href="([^"]*)"', page)
+
+    assert hit() == ["audio-2#t=38.61"]
+    box.query("UPDATE recordings SET path = NULL")
+    box.query("DELETE FROM analyses")
+    item = box.items()[0]
+    (chapter,) = (each for each in box.chapters(item) if "Beavers" in each["title"])
+    name, start = hit()[0].split("#t=")
+    assert (name, float(start)) == (box.audio(item).name, pytest.approx(chapter["startTime"], abs=0.3))
+    box.query("UPDATE editions SET online = FALSE")
+    assert hit() == []
+    assert "no longer kept" in words(box.client.get(""))
+    assert "Beavers" in words(box.client.get("recording-2"))
+
+
+def test_older_links_reach_everything(box):
+    with box.home.open() as db:
+        for day in range(12):
+            for _ in range(4):
+                add_recording(box.home, db, 1, time.time() + day)
+            add_edition(box.home, db, time.time() + day)
+    for name, count in (("recordings", 50), ("recordings?source=2", 1), ("search?q=%22the+news%22", 51)):
+        seen = []
+        while name:
+            page = box.client.get(name).text
+            seen += re.findall(r'href="recording-(\d+)"', page)
+            name = unescape("".join(re.findall(r'href="([^"]*)">Older', page)))
+        assert len(seen) == count
+    assert 'href="edition-1"' in box.client.get("edition-5").text
+
+
+def test_sources_show_their_health_and_the_time_saved(box):
+    with box.home.open() as db:
+        sources.failed(db, 2, "valley.example does not answer", time.time())
+        add_sample(box, db, 1, sample.EVENING, "Still waiting, so it has saved nothing yet")
+        assert status.report(box.config, db, time.time()).degraded
+    page = words(box.client.get("sources"))
+    assert re.search("Valley Tonight.*Failing.*does not answer.*Harbour Radio.*3 stories waiting", page)
+    assert page[page.index("Time saved") :].split()[:6] == ["Time", "saved", "this", "week", "4", "min"]
+    assert "Not working: Valley Tonight" in words(box.client.get(""))
+    box.query("UPDATE editions SET published_at = published_at - 8 * 86400")
+    assert "None yet" in words(box.client.get("sources"))
+
+
+@pytest.mark.parametrize(
+    ("host", "expected"),
+    [
+        ("127.0.0.1", "machine"),
+        ("[::1]", "machine"),
+        ("192.168.1.20", "home"),
+        ("100.100.1.2", "home"),
+        ("raspberrypi", "home"),
+        ("pi.local", "home"),
+        ("news.example.org", "anywhere"),
+    ],
+)
+def test_who_can_reach_an_address(host, expected):
+    assert reach(f"http://{host}:8470/token/feed.xml") == expected
+
+
+def test_subscribing_advises_by_where_the_address_reaches(box):
+    page = box.client.get("subscribe")
+    assert box.url in words(page) and "bnsumd share" in words(page) and 'class="segno"' in page.text
+    page = box.client.get("subscribe", headers={"Host": "192.168.1.20:8470"})
+    assert "home network only" in page.text and "overcast:" not in page.text
+    assert f"podcast://192.168.1.20:8470/{box.published.name}/feed.xml" in page.text
+    box.configure(SOURCES, server={"public_url": "https://example.org/news"})
+    box.site.config = box.config
+    page = box.client.get("subscribe").text
+    assert "overcast://x-callback-url/add?url=https%3A%2F%2Fexample.org%2Fnews%2F" in page
+    assert "cannot reach" not in page
+
+
+@pytest.mark.parametrize("name", ["edition-9", "recording-9", "audio-9", "labels-9", f"recording-{10**30}"])
+def test_what_is_not_there_is_a_404_in_words(box, name):
+    page = box.client.get(name)
+    assert page.status_code == 404 and "There is no such" in page.text
+
+
+def test_odd_numbers_are_ignored(box):
+    assert "The morning news" in words(box.client.get(f"recordings?before={10**30}&source=²"))
+
+
+def test_the_page_brings_nothing_heavy_into_the_daemon():
+    code = "import sys, bnsumd.web.page; print(*{'numpy', 'scipy', 'av'} & set(sys.modules))"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout.strip() == b""
