@@ -5,15 +5,15 @@ wrong anchors, long turns appear that nobody introduced.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 from statistics import median
 
 import numpy as np
 
 from bnsumd.listening.features import Floats
-from bnsumd.listening.memory import KnownVoice, Memory, recognise
+from bnsumd.listening.memory import Memory, recognise
 from bnsumd.listening.prints import unit
 from bnsumd.listening.speakers import Speech
 
@@ -22,6 +22,7 @@ SHORTEST_REPORT = 14.0
 LONGEST_BITE = 22.0
 LONGEST_QUESTION = 25.0
 LONGEST_REPORT = 150.0
+MOST_ANCHORS = 5
 CO_ANCHOR = 4.5  # the evidence, in leads and explained turns, that a second anchor needs
 KNOWN = 3.5  # what it counts to have presented this source before
 UNLIKE, ALIKE = 0.5, 0.8  # cosines between which a voice grows likelier to be an anchor's, changed
@@ -50,15 +51,15 @@ def is_question(parts: Sequence[Stretch], index: int) -> bool:
     before, after, seconds = parts[index - 1].speeches[-1], parts[index + 1].speeches[0], parts[index].seconds
     if before.voice == after.voice:
         return seconds < LONGEST_QUESTION
-    return seconds < SHORTEST_LEAD or (seconds < 13 and float(unit(before.print) @ unit(after.print)) > 0.7)
+    return seconds < SHORTEST_LEAD or (seconds < 13 and float(unit(before.print) @ unit(after.print)) > 0.88)
 
 
-def leads(parts: Sequence[Stretch]) -> Iterator[Stretch]:
-    """The anchors' stretches that hand straight over to a report."""
-    for index, (part, report) in enumerate(zip(parts, parts[1:], strict=False)):
+def handovers(parts: Sequence[Stretch]) -> Iterator[tuple[Stretch, Stretch]]:
+    """Each lead that hands straight over to a report, with that report."""
+    for index, (part, report) in enumerate(pairwise(parts)):
         hands_over = part.by_anchor and not part.speeches[-1].before_music and part.seconds >= SHORTEST_LEAD
         if hands_over and report.seconds >= SHORTEST_REPORT and not is_question(parts, index):
-            yield part
+            yield part, report
 
 
 def voiceprints(speeches: Sequence[Speech]) -> dict[int, Floats]:
@@ -73,36 +74,49 @@ def find_anchors(speeches: Sequence[Speech], memory: Memory, count: int | None) 
     prints = voiceprints(speeches)
     known = {voice: recognise(memory, tuple(print.tolist())) for voice, print in prints.items()}
     verdicts = {voice: one.verdict for voice, one in known.items() if one and one.verdict is not None}
-    anchors = frozenset(voice for voice, verdict in verdicts.items() if verdict)
-    candidates = sorted(prints.keys() - verdicts.keys())
-    while candidates:
-        so_far = _fit(speeches, anchors)
-        gains = {
-            voice: _fit(speeches, anchors | {voice}) - so_far + _trust(known[voice]) for voice in candidates
-        }
-        if anchors:
-            likeness = {voice: max(float(prints[voice] @ prints[one]) for one in anchors) for voice in gains}
-            for voice in gains:
-                gains[voice] += 5 * float(np.interp(likeness[voice], (UNLIKE, ALIKE), (0, 1))) - CO_ANCHOR
-                gains[voice] += 100 * _reads_in_turn(speeches, anchors, voice)
-        best = max(gains, key=gains.__getitem__)
-        if anchors and (len(anchors) >= count if count else gains[best] <= 0):
-            break
-        anchors |= {best}
-        candidates.remove(best)
-    return anchors
+    given = frozenset(voice for voice, verdict in verdicts.items() if verdict)
+    candidates = _candidates(speeches, prints.keys() - verdicts.keys())
+
+    def worth(anchors: frozenset[int]) -> float:
+        total = _fit(speeches, anchors) + KNOWN * sum(known[voice] is not None for voice in anchors)
+        for earlier, voice in enumerate(ranked := sorted(anchors, key=lambda voice: voice not in given)):
+            if earlier and voice not in given:
+                likeness = max(float(prints[voice] @ prints[other]) for other in ranked[:earlier])
+                total += CO_ANCHOR * (min(max(likeness - UNLIKE, 0) / (ALIKE - UNLIKE), 1.1) - 1)
+        return total
+
+    def grown(anchors: frozenset[int]) -> frozenset[int]:
+        while len(anchors) < (count or MOST_ANCHORS) and candidates - anchors:
+            larger = max((anchors | {voice} for voice in sorted(candidates - anchors)), key=worth)
+            if not count and worth(larger) <= worth(anchors):
+                break
+            anchors = larger
+        return anchors
+
+    # One of two anchors explains little alone, so several beginnings are tried.
+    beginnings = [given] if given else sorted((frozenset([voice]) for voice in candidates), key=worth)[-3:]
+    anchors = max(map(grown, beginnings), key=worth, default=given)
+    partners = {
+        voice for voice in candidates - anchors if not count and _reads_in_turn(speeches, anchors, voice)
+    }
+    return anchors | partners
 
 
-def _trust(known: KnownVoice | None) -> float:
-    return KNOWN if known else 0.0
+def _candidates(speeches: Sequence[Speech], voices: Set[int]) -> frozenset[int]:
+    return frozenset(
+        speech.voice for speech in speeches if speech.voice in voices and speech.span.seconds > 2
+    )
 
 
 def _fit(speeches: Sequence[Speech], anchors: frozenset[int]) -> float:
     parts = stretches(speeches, anchors)
-    fit = float(sum(1 for _ in leads(parts)))
+    fit = sum(min(report.seconds / (2 * SHORTEST_REPORT), 1) for _, report in handovers(parts))
     for index, part in enumerate(parts):
         if part.by_anchor:
             fit += min(part.seconds, 60) / 600  # between equals, the one who says more
+            fit -= sum(
+                a.voice != b.voice and b.span.seconds > SHORTEST_LEAD for a, b in pairwise(part.speeches)
+            )
         else:
             handed = index > 0 and not part.speeches[0].after_music
             fit -= _unexplained(part, handed and (index > 1 or parts[0].seconds >= SHORTEST_LEAD))
@@ -110,18 +124,16 @@ def _fit(speeches: Sequence[Speech], anchors: frozenset[int]) -> float:
 
 
 def _unexplained(report: Stretch, introduced: bool) -> float:
-    first = report.speeches[0].voice
-    heard = {first} if introduced else set()
-    last_word = max(index for index, speech in enumerate(report.speeches) if speech.voice == first)
+    """One for each newcomer who is not a sound bite, and more for a reporter who goes on like a newsreader."""
+    voices = [speech.voice for speech in report.speeches]
     totals: dict[int, float] = defaultdict(float)
     cost = 0.0
     for index, speech in enumerate(report.speeches):
-        seconds = speech.span.seconds
+        seconds, recent = speech.span.seconds, voices[max(index - 3, 0) : index]
         totals[speech.voice] += seconds
-        is_bite = 0 < index < last_word and seconds < LONGEST_BITE
-        if speech.voice not in heard and not is_bite and seconds >= SHORTEST_LEAD:
-            cost += 1
-            heard.add(speech.voice)
+        is_bite = seconds < LONGEST_BITE and any(voice in recent for voice in voices[index + 1 : index + 3])
+        if seconds >= SHORTEST_LEAD and not (is_bite or speech.voice in recent or (introduced and not index)):
+            cost += 0.5 if speech.bed > 0.5 else 1  # adverts need no introduction
     return cost + max(0, max(totals.values()) - LONGEST_REPORT) / 25
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from bnsumd.listening.anchors import is_question, leads, stretches, voiceprints
+from bnsumd.listening.anchors import SHORTEST_LEAD, handovers, is_question, stretches, voiceprints
 from bnsumd.listening.memory import Memory, recognise
 from bnsumd.listening.speakers import Speech
 from bnsumd.span import samples
@@ -14,6 +14,8 @@ LONGEST_SHOW = samples(75 * 60)
 LONGEST_ITEM = 8 * 60.0  # seconds, as are the rest
 LONGEST_BULLETIN = 20 * 60.0  # that one voice reads alone
 SPARSEST_NEWS = 8 * 60.0  # per story
+LONGEST_THANKS = 15.0
+LONGEST_INTRODUCTION = 45.0
 LONGEST_LINK = 60.0  # that a disc jockey fills between songs
 STILL_ON_AIR = samples(90)
 
@@ -37,9 +39,16 @@ def is_single_item(speeches: Sequence[Speech], anchors: frozenset[int]) -> bool:
     """The host introduces it, and is heard again only to ask or to thank."""
     parts = stretches(speeches, anchors)
     own = [index for index, part in enumerate(parts) if part.by_anchor]
-    again = [index for index in own[1:] if parts[index].seconds > 14 and not is_question(parts, index)]
+    later = [parts[index] for index in own[1:] if not is_question(parts, index)]
+    again = [
+        part for part in later if part.seconds > (LONGEST_THANKS if part is parts[-1] else SHORTEST_LEAD)
+    ]
     introduction = parts[own[0]].seconds
-    return not again and introduction < 45 and introduction < sum(part.seconds for part in parts) / 2
+    return (
+        not again
+        and introduction < LONGEST_INTRODUCTION
+        and introduction < sum(part.seconds for part in parts) / 2
+    )
 
 
 def sounds_like_news(speeches: Sequence[Speech], stories: int) -> bool:
@@ -63,9 +72,9 @@ def is_bulletin(speeches: Sequence[Speech], anchors: frozenset[int], memory: Mem
     prints = voiceprints(speeches)
     if any(recognise(memory, tuple(prints[voice].tolist())) for voice in anchors):
         return True
-    handovers = list(leads(stretches(speeches, anchors)))
-    dry_leads = sum(part.speeches[-1].bed < 0.5 for part in handovers)
-    if len(handovers) + bool(dry_leads) >= (1 if now - speeches[-1].span.end < STILL_ON_AIR else 3):
+    leads = [lead for lead, _ in handovers(stretches(speeches, anchors))]
+    dry_leads = sum(part.speeches[-1].bed < 0.5 for part in leads)
+    if len(leads) + bool(dry_leads) >= (1 if now - speeches[-1].span.end < STILL_ON_AIR else 3):
         return True
     dry = sum(one.span.seconds for one in speeches if one.voice in anchors and one.bed < 0.5)
     has_newsreader = any(known.verdict is not False and known.episodes > 1 for known in memory)

@@ -10,7 +10,6 @@ from bnsumd.listening.segment import Hearing
 from bnsumd.listening.speakers import Speech
 from bnsumd.span import Span, samples
 
-LEAD_IN, TAIL = samples(0.18), samples(0.25)  # of the pauses around a phrase that belong to it
 SHORTEST_SENTENCE = samples(2)
 
 
@@ -33,16 +32,15 @@ def lines_of(hearing: Hearing, speeches: Sequence[Speech]) -> dict[Speech, list[
         sentence, story = boundary_odds(hearing, own)
         odds[voice] = zip(probability(sentence).tolist(), story.tolist(), strict=True)
     phrases = [(speech, phrase) for speech in speeches for phrase in speech.phrases]
-    ends = [-2 * LEAD_IN, *(phrase.span.end for _, phrase in phrases)]
-    starts = [*(phrase.span.start for _, phrase in phrases), hearing.length + 2 * TAIL]
     lines = defaultdict(list)
-    for index, (speech, phrase) in enumerate(phrases):
-        before, after = phrase.span.start - ends[index], starts[index + 1] - phrase.span.end
-        start, end = phrase.span.start - min(LEAD_IN, before // 2), phrase.span.end + min(TAIL, after // 2)
+    spoken_until = cut = 0
+    for speech, phrase in phrases:
+        start = max(phrase.span.start - phrase.margins[0], cut)
+        cut = min(phrase.span.end + phrase.margins[1], hearing.length)
         sentence, story = next(odds[speech.voice])
         certainty = 1.0 if phrase is speech.phrases[0] else sentence
-        span = Span(max(start, 0), min(end, hearing.length))
-        lines[speech].append(Line(span, speech.voice, phrase.bed, before, certainty, story))
+        pause, spoken_until = phrase.span.start - spoken_until, phrase.span.end
+        lines[speech].append(Line(Span(start, cut), speech.voice, phrase.bed, pause, certainty, story))
     return lines
 
 

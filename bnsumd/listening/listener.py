@@ -4,7 +4,7 @@ import numpy as np
 
 from bnsumd.listening.bic import moments
 from bnsumd.listening.features import HOP, Floats
-from bnsumd.listening.frames import CEPSTRA, ENERGY, MUSIC, PITCH, TALK, FrameStream
+from bnsumd.listening.frames import CEPSTRA, ENERGY, MUSIC, PITCH, FrameStream
 from bnsumd.listening.phrases import Phrase, PhraseCutter
 from bnsumd.listening.segment import Segment, VoiceBook, pack
 from bnsumd.listening.turns import TurnJoiner
@@ -40,10 +40,10 @@ class Listener:
         segments = []
         for turn in self._turns.push([phrase for phrase in phrases if not phrase.is_music], now):
             voice = self._voices.assign(_evidence(turn))
-            segments += [_speech(phrase, voice) for phrase in turn]
+            segments += [_segment(phrase, voice) for phrase in turn]
         # Music waits for the talk before it, so that segments come out in order.
         while self._music and not self._turns.waits_before(self._music[0].start):
-            segments.append(Segment(_span(self._music.pop(0)), None))
+            segments.append(_segment(self._music.pop(0), None))
         return sorted(segments, key=lambda segment: segment.span)
 
 
@@ -55,11 +55,11 @@ def _evidence(turn: list[Phrase]) -> Evidence:
     )
 
 
-def _span(phrase: Phrase) -> Span:
-    return Span(phrase.start * HOP, phrase.end * HOP)
-
-
-def _speech(phrase: Phrase, voice: int) -> Segment:
-    talk, bed = phrase.frames[:, [TALK, MUSIC]].mean(0).tolist()
-    contours = pack(phrase.frames[:, [PITCH, ENERGY]])
-    return Segment(_span(phrase), voice, phrase.change, bed, talk, pack(phrase.print), contours)
+def _segment(phrase: Phrase, voice: int | None) -> Segment:
+    span, frames = Span(phrase.start * HOP, phrase.end * HOP), phrase.frames
+    level, _, talk, bed = (frames[:, : MUSIC + 1].sum(0) / len(frames)).tolist()
+    if voice is None:
+        return Segment(span, None, level)
+    margins = phrase.margins[0] * HOP, phrase.margins[1] * HOP
+    contours = pack(frames[:, [PITCH, ENERGY]])
+    return Segment(span, voice, level, margins, phrase.change, bed, talk, pack(phrase.print), contours)

@@ -107,7 +107,7 @@ def listen_as_paper(blocks: Iterable[Floats], anchors: int) -> tuple[Hearing, An
     edges = zip(detector.starts, [*detector.starts[1:], length], detector.heights, strict=True)
     # The paper clusters only the anchors: every other segment stands for a speaker of its own.
     segments = [
-        Segment(Span(start, end), voice_of.get(index, anchors + index), height)
+        Segment(Span(start, end), voice_of.get(index, anchors + index), change=height)
         for index, (start, end, height) in enumerate(edges)
     ]
     return Hearing(segments, {}, length), _analysis(segments, anchors, pauses, length)

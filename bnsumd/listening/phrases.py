@@ -21,6 +21,8 @@ LONGEST = 10 * FRAME_RATE
 PEAK_REACH = 5  # ticks either side that a change must stand above
 UNLIKE = 0.3  # of the voiceprints either side, from which a change without a pause is worth a cut
 SNAP = 12  # how far such a cut may move to find the faintest talk
+MARGIN = 25  # of the pause on either side, within which a clip starts or ends
+ROOM = 0.5  # dB a frame: of equally quiet places, the one that leaves room for a fade
 AUDIBLE = -60  # dB
 
 
@@ -30,6 +32,7 @@ class Phrase:
     frames: Floats
     is_music: bool = False
     change: float = 0.0
+    margins: tuple[int, int] = (0, 0)  # to the quietest frame before it and after it
 
     @property
     def end(self) -> int:
@@ -77,7 +80,7 @@ class PhraseCutter:
         return self._cut(final=True)
 
     def _cut(self, final: bool) -> list[Phrase]:
-        origin = self._done // TICK * TICK
+        origin = max(self._done - MARGIN, 0) // TICK * TICK
         frames = self._frames.read(origin, min(self._curve.end * TICK, self._frames.end))
         curve = self._curve.read(origin // TICK, self._curve.end)
         talking = frames[:, TALK] > 0.5
@@ -92,13 +95,27 @@ class PhraseCutter:
                 break
             phrases += _music(frames, origin, done, start)
             change = curve[max((done + start) // 2 // TICK - 1, 0) : start // TICK + 2, 0].max()
-            phrases.append(Phrase(origin + start, frames[start:end], change=float(change)))
+            margins = (
+                _margin(frames[max(start - MARGIN, 0) : start][::-1]),
+                _margin(frames[end : end + MARGIN]),
+            )
+            phrases.append(Phrase(origin + start, frames[start:end], False, float(change), margins))
             done = end
         if final or quiet_until - done > LONGEST:
             phrases += _music(frames, origin, done, quiet_until)
             done = quiet_until
         self._done = origin + done
         return phrases
+
+
+def _margin(pause: Floats) -> int:
+    """How far into the pause the quietest frame lies: past a word's last sound, and not in a breath."""
+    talk = pause[:, TALK] > 0.5
+    energy = pause[: talk.argmax() if talk.any() else None, ENERGY]
+    if len(energy) < 3:
+        return len(energy) // 2
+    around = (energy[:-2] + energy[1:-1] + energy[2:]) / 3
+    return 1 + int((around - ROOM * np.arange(len(around))).argmin())
 
 
 def _peaks(unlike: Floats) -> list[int]:

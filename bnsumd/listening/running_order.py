@@ -15,7 +15,7 @@ from bnsumd.span import samples
 INTERRUPTION = samples(2.5)  # music or another voice for this long ends a clip
 SHORTEST_PAUSE = samples(0.12)  # in which a clip may end
 SHORTEST_STORY = 4.0  # seconds, as are the next four
-LONGEST_GREETING = 13.0
+LONGEST_GREETING = 15.0
 LONGEST_WELCOME = 7.0  # one that runs straight on into the first story
 LONGEST_SIGN_OFF = 14.0
 LONGEST_HEADLINES = 120.0
@@ -95,7 +95,7 @@ def _passages(
         for line in said:
             if not passage:
                 line = replace(line, new_story=10.0)
-            elif line.voice != passage[-1].voice:
+            elif line.voice != passage[-1].voice and line.pause >= SHORTEST_PAUSE:
                 line = replace(line, new_story=NEW_READER)
             elif line is said[0]:
                 # The gap holds a sound bite, so its length says nothing.
@@ -131,7 +131,7 @@ def _opening(speeches: Sequence[Speech], anchors: frozenset[int]) -> int:
         if not speeches[index].after_music:
             continue
         later = [speeches[other] for other in own if other >= index]
-        scored = min(one.bed for one in before) > 0.3 and fmean(one.bed for one in later) < 0.25
+        scored = min(one.bed for one in before) > 0.45 and fmean(one.bed for one in later) < 0.25
         reported = any(
             one.span.seconds >= SHORTEST_REPORT for one in speeches[own[0] : index] if one not in before
         )

@@ -18,6 +18,8 @@ class Segment:
 
     span: Span
     voice: int | None  # None for music
+    level: float = 0.0  # dB
+    margins: tuple[int, int] = (0, 0)  # samples to the best place for a cut, before and after it
     change: float = 0.0  # ΔBIC at its start
     bed: float = 0.0  # the share of it that has music underneath
     talk: float = 0.0  # how sure, on average, the network is that this is talk

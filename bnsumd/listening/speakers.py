@@ -16,6 +16,7 @@ from bnsumd.span import RATE, Span, samples
 SURE_TALK = 0.8
 TALK_BREAK = samples(1.5)
 SHORTEST_OVER_MUSIC = 1.5  # seconds
+FAINT = 20  # dB under the talk before it: a hum in a pause, not music
 SWITCH = 3.0
 SHARPNESS = 3.0
 LONELY = 0.9
@@ -83,6 +84,8 @@ def _without_song(segments: Sequence[Segment]) -> tuple[list[Segment], list[Span
     phrases: list[Segment] = []
     music: list[Span] = []
     for island in islands:
+        if island[0].voice is None and phrases and island[0].level < phrases[-1].level - FAINT:
+            continue
         span = Span(island[0].span.start, island[-1].span.end)
         doubtful = (
             _average([one.talk for one in island], island) < SURE_TALK or span.seconds < SHORTEST_OVER_MUSIC

@@ -10,14 +10,18 @@ from bnsumd.span import Span, samples
 
 TOO_SHORT = samples(4.5)  # a dateline or a name says nothing by itself
 PATIENCE = samples(25)  # how much longer the least clip may grow for a certain sentence end
+HURRY = samples(6)
+CLEAR = 0.75  # confidence
 CLEAN_ENDING = 1.5  # what a certain sentence end is worth, beside the logarithm of a clip's length
 MOST_STEPS = 2000  # the spare time is shared in at most this many equal steps
 
 
-def shortest(story: Story) -> Span:
+def shortest(story: Story, patience: int | None = None) -> Span:
     """The least clip worth playing: the first sentence, as well as it can be told."""
     stops = [stop for stop in story.stops if stop.at - story.start >= TOO_SHORT] or [story.stops[-1]]
-    return Span(story.start, max(stops, key=lambda stop: stop.certainty - stop.at / PATIENCE).at)
+    return Span(
+        story.start, max(stops, key=lambda stop: stop.certainty - stop.at / (patience or PATIENCE)).at
+    )
 
 
 def share_time(
@@ -25,13 +29,18 @@ def share_time(
 ) -> list[Span | None]:
     """A clip for each story, or None for one that is dropped. Together they last at most `budget` samples."""
     ranks = [story.confidence for story in stories] if priority is None else priority
+    least = [shortest(story) for story in stories]
+    # Less certain sentence ends are worth the risk only if they make room for every clear story.
+    hurried = [shortest(story, HURRY) for story in stories]
+    clear = [index for index, story in enumerate(stories) if story.confidence >= CLEAR]
+    if sum(hurried[index].length for index in clear) <= budget < sum(least[index].length for index in clear):
+        least = hurried
     clips: list[Span | None] = [None] * len(stories)
     admitted: dict[int, Span] = {}
     for index in sorted(range(len(stories)), key=lambda index: -ranks[index]):
-        least = shortest(stories[index])
-        if least.length <= budget:
-            admitted[index] = least
-            budget -= least.length
+        if least[index].length <= budget:
+            admitted[index] = least[index]
+            budget -= least[index].length
     choices = [
         [stop for stop in stories[index].stops if stop.at >= least.end] for index, least in admitted.items()
     ]
