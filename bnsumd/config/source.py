@@ -7,17 +7,19 @@ from pydantic import BeforeValidator, Field, SecretStr, model_validator
 
 from bnsumd.config.table import Table
 from bnsumd.config.values import Language, Place, Positive, Text, WebAddress, Windows, Words, lowered
+from bnsumd.selection.methods import Method
 
 Kind = Literal["feed", "folder", "stream", "device"]
-Method = Literal["anchor", "paper", "learned", "prosodic", "mead", "first"]
 KINDS: tuple[Kind, ...] = ("feed", "folder", "stream", "device")
 
 # Keys that would silently do nothing for another kind of source.
 ONLY_FOR: dict[str, tuple[Kind, ...]] = {
     "windows": ("stream", "device"),
     **dict.fromkeys(("username", "password", "user_agent", "private"), ("feed", "stream")),
-    **dict.fromkeys(("include", "exclude", "max_age_hours"), ("feed", "folder")),
-    **dict.fromkeys(("poll_minutes", "min_minutes", "max_minutes"), ("feed",)),
+    **dict.fromkeys(
+        ("include", "exclude", "min_minutes", "max_minutes", "max_age_hours"), ("feed", "folder")
+    ),
+    "poll_minutes": ("feed",),
 }
 
 

@@ -45,10 +45,10 @@ def resolve(host: str, port: int, *, allow_local: bool) -> list[str]:
         raise socket.gaierror(socket.EAI_NONAME, "not a host name") from None
     # IPv4 first: where it is absent it fails at once, whereas broken IPv6 hangs.
     addresses = sorted(dict.fromkeys(str(entry[4][0]) for entry in found), key=lambda address: ":" in address)
+    if host not in addresses and set(addresses) <= {"0.0.0.0", "::"}:
+        raise LocalAddressError(f"{host} has no address; if a DNS filter blocks it, allow it there")
     if allowed := [address for address in addresses if allow_local or not is_local(address)]:
         return allowed
-    if any(ip_address(address.partition("%")[0]).is_unspecified for address in addresses):
-        raise LocalAddressError(f"{host} has no address; if a DNS filter blocks it, allow it there")
     raise LocalAddressError(f"refused to request {host}: it is a local address, and the source is not local")
 
 

@@ -13,9 +13,17 @@ DEEPEST = 200
 MOST_TAGS = 3_000_000
 
 TOKEN = re.compile(
-    rb"<(?:(/?)([A-Za-z_][\w:.-]*)(?=[\s/>])[^<>\"]*(?:\"[^\"<]*\"[^<>\"]*){0,100}>"
-    rb"|!\[CDATA\[.*?(?:\]\]>|\Z)|!--.*?(?:-->|\Z)|!ENTITY\s+([^\s<]*))",
-    re.DOTALL,
+    rb"""<(?:
+        (/?) ([A-Za-z_][\w:.-]*) (?=[\s/>])
+        (?: [^<>"']* (?: (?: "[^"<]*" | '[^'<]*' ) [^<>"']* ){0,100}
+          | [^<>]*                                      # a stray quote
+          | (?<=outline) (?: [^<>"]* "[^"]*" ){1,30} [^<>"]*   # a bare < in an OPML title
+        ) >
+      | !\[CDATA\[ .*? (?: \]\]> | \Z )
+      | !-- .*? (?: --> | \Z )
+      | !ENTITY \s+ ([^\s<]*)
+    )""",
+    re.DOTALL | re.VERBOSE,
 )
 ATTRIBUTE = re.compile(r"""\s([\w:.-]+)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
 # Only with its semicolon: in an address, "&copy=1" is no copyright sign.

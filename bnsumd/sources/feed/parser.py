@@ -37,9 +37,10 @@ def parse_feed(document: bytes, url: str, charset: str | None = None, newest: in
         start = f'<?xml version="1.0" encoding="{escape(charset)}"?>'.encode()
     for tag in excerpt.frame:
         url = _absolute(url, attributes(tag.decode("latin-1")).get("xml:base")) or url
+    frame = [tag.replace(b"xml:base", b"applied") for tag in excerpt.frame]
 
     def read(parts: Iterable[bytes]) -> Any:
-        markup = b"".join([*excerpt.frame, *parts, *map(closing, reversed(excerpt.frame))])
+        markup = b"".join([*frame, *parts, *map(closing, reversed(frame))])
         markup = start + FLAW.sub(_mended, markup).translate(None, CONTROLS)
         # As a file, or it would be taken for a name; with no base address, or bare GUIDs would be rewritten.
         with suppress(ValueError, LookupError, AttributeError, TypeError, AssertionError):

@@ -1,0 +1,144 @@
+import json
+import sys
+
+import pytest
+
+from bnsumd import sample
+from bnsumd.cli.main import main
+from bnsumd.config import load_config
+from bnsumd.daemon import audition
+from tests.rigs.http import Answer, Site, item, rss
+
+
+@pytest.fixture
+def site():
+    with Site() as site:
+        yield site
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "config.toml"
+
+
+@pytest.fixture
+def bnsumd(path, monkeypatch, capsys):
+    def run(*arguments, expect=0):
+        monkeypatch.setattr(sys, "argv", ["bnsumd", *map(str, arguments), "--config", str(path)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        output = "".join(capsys.readouterr())
+        assert ended.value.code == expect, output
+        return output
+
+    return run
+
+
+def test_add_names_a_feed_and_listens_to_it(bnsumd, site, path):
+    site.serve("/a.mp3", sample.EVENING.read_bytes())
+    url = site.serve("/feed", rss(item("One", "a.mp3"), title='World "news"'))
+    assert "Heard " in bnsumd("add", url, "--weight", 2)
+    assert "Already there" in bnsumd("add", url)
+    assert [(s.name, s.feed, s.weight) for s in load_config(path).sources] == [('World "news"', url, 2)]
+
+
+def test_add_flags_what_does_not_sound_like_news(bnsumd, site, monkeypatch):
+    site.serve("/a.mp3", b"ID3")
+    monkeypatch.setattr(audition.Worker, "call", lambda *_: (False, 1, 1800))
+    assert "does not sound like news" in bnsumd("add", site.serve("/feed", rss(item("One", "a.mp3"))))
+
+
+def test_add_does_not_wait_for_an_episode_that_hangs(bnsumd, site, monkeypatch, path):
+    monkeypatch.setattr(audition, "FETCH_SECONDS", 0.3)
+    site.serve("/a.mp3", lambda _: site.closing.wait() and b"")
+    assert "could not listen" in bnsumd("add", site.serve("/feed", rss(item("One", "a.mp3"))))
+    assert load_config(path).sources
+
+
+@pytest.mark.parametrize("link", ["/live", "/live.m3u", "/live.pls"])
+def test_add_recognises_a_stream(bnsumd, site, path, link):
+    def broadcast():
+        yield sample.EVENING.read_bytes()
+        site.closing.wait()
+
+    url = site.serve("/live", lambda _: Answer(broadcast(), headers={"icy-name": "Radio One"}))
+    site.serve("/live.m3u", f"{url}\n")
+    site.serve("/live.pls", f"[playlist]\nFile1={url}\n")
+    bnsumd("add", site.url(link))
+    assert [(s.name, s.stream) for s in load_config(path).sources] == [("Radio One", site.url(link))]
+
+
+def test_add_refuses_what_is_no_source(bnsumd, site, path):
+    assert "web page" in bnsumd("add", site.serve("/", "<html>"), expect=1)
+    assert "HTTP 404" in bnsumd("add", site.url("/gone"), expect=1)
+    assert "web address" in bnsumd("add", "no-such-thing", expect=2)
+    assert not path.exists()
+
+
+def test_import_adds_what_works_and_can_be_run_again(bnsumd, site, path, tmp_path):
+    urls = [site.serve("/a", rss()), site.url("/b"), site.serve("/c", rss()), site.url("/a"), "nonsense"]
+    (opml := tmp_path / "feeds.opml").write_text(
+        "".join(f'<outline text="News" xmlUrl="{u}"/>' for u in urls)
+    )
+    assert "2 of 5 not added" in bnsumd("import", opml, expect=1)
+    site.serve("/b", rss())
+    bnsumd("import", opml, expect=1)
+    assert [(s.name, s.feed[-1]) for s in load_config(path).sources] == [
+        ("News", "a"),
+        ("News 2", "c"),
+        ("News 3", "b"),
+    ]
+
+
+def test_pause_resume_and_remove(bnsumd, path, tmp_path):
+    bnsumd("add", tmp_path, "--name", "Tapes")
+    bnsumd("pause", "tapes")
+    assert load_config(path).sources[0].paused
+    bnsumd("resume", "Tapes")
+    assert not load_config(path).sources[0].paused
+    assert 'did you mean "Tapes"?' in bnsumd("remove", "Tapse", expect=2)
+    bnsumd("remove", "Tapes")
+    assert load_config(path).sources == ()
+
+
+def test_check_tries_each_source(bnsumd, site, path):
+    path.write_text(f"""
+        [[source]]
+        name = "Gone"
+        feed = "{site.url("/s3cret")}"
+        [[source]]
+        name = "Mute"
+        feed = "{site.serve("/feed", rss(item("One", "a.mp3?s3cret")))}"
+        [[source]]
+        name = "Late"
+        stream = "{site.url("/live")}"
+        windows = ["07:00-07:10"]
+        paused = true
+    """)
+    output = bnsumd("check", expect=1)
+    for line in (
+        "Gone: FAILED",
+        "Mute: ok",
+        "episode cannot be fetched",
+        "Late: paused",
+        "just misses the 07:00",
+    ):
+        assert line in output
+    assert "s3cret" not in output
+    bnsumd("remove", "Gone")
+    bnsumd("check")
+
+
+def test_probe(bnsumd, site, path):
+    url = site.serve("/feed", rss(item("Old", "b.mp3"), item("<b>New</b>", "a.mp3", 86_400, "id")))
+    assert json.loads(bnsumd("probe", url, "--json")) == [
+        {
+            "guid": "id",
+            "title": "<b>New</b>",
+            "url": site.url("/a.mp3"),
+            "published": "1970-01-02T00:00:00+00:00",
+        },
+        {"guid": site.url("/b.mp3"), "title": "Old", "url": site.url("/b.mp3"), "published": None},
+    ]
+    path.write_text(f'[[source]]\nname = "A"\nfeed = "{url}"\nexclude = "old"')
+    assert 'Old  (left out: its title has "old")' in bnsumd("probe", "A")

@@ -1,0 +1,144 @@
+from contextlib import suppress
+from io import BytesIO
+from xml.sax.saxutils import escape
+
+import podcastparser
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bnsumd.sources.feed.dates import read_date, read_duration
+from bnsumd.sources.feed.episode import Episode
+from bnsumd.sources.feed.parser import parse_feed
+from bnsumd.sources.markup import MarkupError
+from tests.rigs.http import item, rss
+from tests.rigs.require import shared
+
+BASE = "http://news.test/shows/feed.xml"
+NOON = 1_798_804_800.0  # on 1 January 2027, UTC
+FEED = rss(item("Café", "a.mp3?x=1&copy=2", NOON, "bare-guid", "4:30", "<link>/a</link>"))
+EPISODE = Episode(
+    "bare-guid", "Café", "http://news.test/shows/a.mp3?x=1&copy=2", NOON, 270, "http://news.test/a"
+)
+ATOM = """<feed xmlns="http://www.w3.org/2005/Atom" xml:base="/shows/x"><title>News</title><entry>
+<id>bare-guid</id><title type="html">Caf&amp;eacute;</title><updated>2027-01-02T00:00:00Z</updated>
+<source><title>Other</title></source><published>2027-01-01T13:00:00+01:00</published><link href="/a"/>
+<i:duration xmlns:i="http://www.itunes.com/dtds/podcast-1.0.dtd">270</i:duration>
+<link rel="enclosure" href="a.mp3?x=1&amp;copy=2"/></entry></feed>"""
+
+
+def episodes(text, **keywords):
+    return parse_feed(text if isinstance(text, bytes) else text.encode(), BASE, **keywords).episodes
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        FEED,
+        ATOM,
+        f"\n\n {FEED}",
+        f"<br /><b>Warning</b>: something on line 3\n{FEED}",
+        FEED.encode("utf-8-sig"),
+        FEED.replace("UTF-8", "UTF-16").encode("utf-16"),
+        FEED.replace("UTF-8", "ISO-8859-1").encode("latin-1"),
+        FEED.encode("cp1252"),
+        FEED.replace("&amp;", "&"),
+        FEED.replace("Café", "Caf&eacute;\x0b"),
+        FEED.replace("Café", "<![CDATA[ Café\n]]>"),
+        FEED.replace(' xmlns:itunes="', ' xmlns:other="'),
+        FEED.replace('type="audio/mpeg"', 'type="text/html"').replace("pubDate", "pubdate"),
+        FEED.replace(
+            "<guid>", "<itunes:title>Other</itunes:title><description>a<br>b<i></description><guid>"
+        ),
+        FEED.replace("<item>", f"<!-- {item('Old', 'old.mp3')} --><item>"),
+        FEED.replace("</channel></rss>", "<item><title>Cut o"),
+    ],
+)
+def test_feeds_as_they_come(document):
+    assert episodes(document) == (EPISODE,)
+
+
+@pytest.mark.parametrize(("title", "encoding"), [("Новости", "koi8-r"), ("ニュース", "shift_jis")])
+def test_an_encoding_from_the_declaration_or_from_the_server(title, encoding):
+    text = rss(item(title, "a.mp3"))
+    assert episodes(f"\n{text}".replace("UTF-8", encoding).encode(encoding))[0].title == title
+    assert episodes(text.partition("\n")[2].encode(encoding), charset=encoding)[0].title == title
+
+
+def test_sound_is_preferred_to_video_and_pictures_are_no_episodes():
+    picture, video = '<enclosure url="a.jpg" type="image/jpeg"/>', '<enclosure url="v" type="video/mp4"/>'
+    audio = '<media:group><media:content url="s" type="audio/ogg"/></media:group>'
+    items = (f"<item>{each}</item>" for each in (picture, picture + video, video + audio))
+    assert [episode.url[-1] for episode in episodes(rss(*items))] == ["v", "s"]
+
+
+def test_the_finest_timed_transcript_is_chosen():
+    kinds = {"page": "text/html", "vtt": "text/vtt", "srt": "application/x-subrip"}
+    tags = "".join(f'<podcast:transcript url="/{name}" type="{kind}"/>' for name, kind in kinds.items())
+    assert episodes(rss(item("A", "a.mp3", extra=tags)))[0].transcript_url == "http://news.test/vtt"
+
+
+def test_the_newest_come_first_whatever_the_feeds_order():
+    feed = rss(*(item(f"N{n}", f"{n}.mp3", NOON + n) for n in range(500)))
+    assert [episode.title for episode in episodes(feed, newest=2)] == ["N499", "N498"]
+
+
+def test_a_broken_item_costs_no_other():
+    broken = "<item><title>&#xFFFFFFFF;&#0;<b></title><link><![CDATA[http://[]]></link></item>"
+    assert [e.title for e in episodes(rss(item("A", "a.mp3"), broken, item("B", "b.mp3?a&b")))] == ["A", "B"]
+
+
+@pytest.mark.parametrize(
+    "clock", ["14:00:00 CEST", "13:00 BST", "22:00:00 AEST", "07:00:00 EST", "17:30:00 +0530"]
+)
+def test_time_zones(clock):
+    assert read_date(f"Fri, 01 Jan 2027 {clock}") == NOON
+
+
+def test_durations_and_nonsense():
+    assert [read_duration(text) for text in ("1:02:03", "62:03", "3723.0", "0", "long")] == [3723] * 3 + [
+        None
+    ] * 2
+    assert [read_date(text) for text in ("", "soon", "Mon, 01 Jan 0001 00:00:00 GMT")] == [None] * 3
+
+
+def test_every_captured_feed_gives_what_another_parser_finds():
+    paths = [path for path in shared("feeds").glob("*/*") if path.suffix in (".xml", ".rss")]
+    feeds = [path for path in paths if b"<test-wrapper" not in path.read_bytes()]
+    assert len(feeds) > 50
+    for path in feeds:
+        theirs = podcastparser.parse(BASE, BytesIO(path.read_bytes().lstrip()))["episodes"]
+        theirs = [each for each in theirs if each["enclosures"]]
+        ours = episodes(path.read_bytes())
+        # It drops an item that has several enclosures and no title.
+        assert len(ours) == len(theirs) + (path.stem == "no_title_multi_enclosure"), path.name
+        found = {(episode.title, episode.published or 0, episode.url) for episode in ours}
+        for each in theirs:
+            assert any(
+                (each["title"], each["published"], file["url"]) in found for file in each["enclosures"]
+            )
+
+
+@given(st.text(st.sampled_from("<>&\"'/=ab é]!"), min_size=1, max_size=20).map(str.split).filter(bool))
+def test_markup_in_a_title_stays_text(words):
+    title = " ".join(words)
+    assert episodes(FEED.replace("Café", escape(title)))[0].title == title
+
+
+SCRAPS = [b"<", b">", b"&", b'"', b"\0", b"\xff", b"<item>", b"</item>", b"<![CDATA[", b"]]>", b"<!--", b"&#"]
+SCRAPS += [b"&#55296;", b"<title>", b"<link>", b"//[", b"<![x[", b"<?", b"<channel>", b"<entry>", b"<author>"]
+EDITS = st.lists(
+    st.tuples(st.integers(0, 600), st.integers(0, 9), st.sampled_from(SCRAPS) | st.binary(max_size=3))
+)
+
+
+@settings(max_examples=400)
+@given(st.sampled_from([FEED, ATOM]), EDITS)
+def test_a_mangled_feed_gives_sound_episodes_or_a_cause(text, edits):
+    document = text.encode()
+    for at, cut, scrap in edits:
+        document = document[:at] + scrap + document[at + cut :]
+    with suppress(MarkupError):
+        for episode in episodes(document):
+            assert episode.url.lower().startswith(("http://", "https://"))
+            assert episode.title.encode()

@@ -1,0 +1,43 @@
+import pytest
+
+from bnsumd.config import Source
+from bnsumd.secrets import publishable, redact
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("GET https://me:p@ss@news.test:8/a/s3cret.xml?k=1 failed", "GET https://news.test:8/… failed"),
+        ("HTTP://news.test?s3cret and http://[::1]/s3cret", "HTTP://news.test/… and http://[::1]/…"),
+        ("http://news.test/ is up", "http://news.test/ is up"),
+    ],
+)
+def test_logs_show_only_hosts(text, shown):
+    assert redact(text) == shown
+
+
+PRIVATE = [
+    {"feed": "https://news.test/feed.xml", "username": "me", "password": "opensesame"},
+    {"feed": "https://me:opensesame@news.test/feed.xml"},
+    {"feed": "https://news.test/feed.xml?k=opensesame"},
+    {"feed": "https://news.test/private/opensesame/feed.xml"},
+    {"feed": "https://news.test/f/a81bc07e/opensesame.xml"},
+    {"feed": "https://news.test/opensesame.xml", "private": True},
+]
+
+
+@pytest.mark.parametrize("keys", PRIVATE)
+def test_a_private_feed_gives_only_plain_pages(keys):
+    source = Source(name="A", **keys)
+    assert publishable("https://news.test/episodes/floods", source) == "https://news.test/episodes/floods"
+    assert publishable("https://cdn.test/floods.mp3", source, audio=True) is None
+    for link in ("opensesame/floods", "floods?k=1", "9f8e7d6c5b/floods", "floods#opensesame"):
+        assert publishable(f"https://news.test/{link}", source) is None
+
+
+def test_a_public_feed_gives_its_links_unless_they_hold_a_login_or_a_signature():
+    source = Source(name="A", feed="https://news.test/podcasts/world-2027.xml")
+    assert publishable(url := "https://cdn.test/9f8e7d6c.mp3?updated=1", source, audio=True) == url
+    for url in ("https://me:pw@cdn.test/a", "https://cdn.test/a?token=x", "https://cdn.test/a?Signature=x"):
+        assert publishable(url, source, audio=True) is None
+    assert publishable("javascript:alert(1)", source) is None
