@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from dataclasses import replace
 
 from bnsumd.analysis import Analysis, Story
 from bnsumd.audio.mono import Samples
@@ -17,8 +18,9 @@ OPEN_TO_REVIEW = samples(12 * 60)  # an older story has lost too much of what ca
 MAY_GO_ON = samples(4)  # a lead that ends this near the last closed segment's end may not be over
 SURELY_OVER = samples(75)
 LONGEST_LEAD = samples(180)
-TOO_NEW_TO_TELL = samples(30)
-BREATH = samples(0.5)
+TOO_NEW_TO_TELL = samples(40)  # a bulletin that began within this time may not be recognised yet
+ENOUGH_REPORT = samples(20)
+BREATH = samples(0.15)
 
 
 class Provisional:
@@ -41,18 +43,23 @@ class Provisional:
             self.stories = tuple(story for story in self._review().stories if story.lead.end <= over)
 
     def finish(self) -> int:
-        """Where a following take must begin so that no lead is split between the two."""
+        """Where a following take must begin so that no lead is parted from itself or from its report."""
         self._segments.extend(self._listener.finish())
         analysis = self._review()
-        self.stories = analysis.stories
-        if self.stories:
-            last = self.stories[-1]
-            if last.lead.end > self.length - MAY_GO_ON and last.start > self.length - LONGEST_LEAD:
-                self.stories = self.stories[:-1]
-                return last.start - BREATH
-        earliest = max([self.length - TOO_NEW_TO_TELL, *(story.lead.end for story in self.stories)])
-        starts = (sentence.start - BREATH for sentence in analysis.sentences if sentence.start >= earliest)
-        return min(next(starts, earliest), self.length)
+        # A lead whose report has hardly begun may have been taken for a sign-off.
+        leads = [story.lead for story in analysis.stories]
+        leads += [remark.span for remark in analysis.remarks if remark.kind != "question"]
+        recent = [
+            lead.start
+            for lead in leads
+            if lead.end > self.length - TOO_NEW_TO_TELL - ENOUGH_REPORT
+            and lead.start > self.length - LONGEST_LEAD
+        ]
+        earliest = self.length - TOO_NEW_TO_TELL
+        starts = (sentence.start for sentence in analysis.sentences if sentence.start >= earliest)
+        resume = max(recent, default=next(starts, earliest))
+        self.stories = tuple(story for story in analysis.stories if story.start < resume)
+        return resume - BREATH
 
     def _review(self) -> Analysis:
         while len(self._segments) > 1 and self._segments[0].span.end < self.length - STRETCH:
@@ -62,4 +69,4 @@ class Provisional:
         kept = tuple(story for story in self.stories if story.start < self.length - OPEN_TO_REVIEW)
         since = kept[-1].lead.end if kept else 0
         fresh = tuple(story for story in found.stories if story.start >= since)
-        return Analysis(self.length, sentences=found.sentences, stories=kept + fresh)
+        return replace(found, stories=kept + fresh)

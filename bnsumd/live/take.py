@@ -1,5 +1,6 @@
 """An unbroken stretch of live audio: one spool file and one row of `recordings`."""
 
+import os
 import secrets
 import time
 from dataclasses import dataclass
@@ -74,17 +75,20 @@ class Take:
 
     def cut(self) -> "Take":
         """Closes this take just before any lead that is under way, and moves the rest to the next."""
-        resume = max(self._provisional.finish(), self._settled(), samples(1)) / RATE
+        resume = max(self._provisional.finish(), self._settled(), samples(1))
         self._spool.write(self._for_spool.finish())
         self._spool.close()
         self._show()
         rate, path = self._spool.rate, self._spool.path
+        frame = resume * rate // RATE
+        kept_frames, kept_bytes = spool.nearest_page_end(path, frame)
+        frame = min(frame, kept_frames)
         # By the clock rather than by counting: over months a card drifts by minutes.
-        following = Take(self._station, rate, time.time() - (self.seconds - resume))
-        for block in spool.read_from(path, resume):
+        following = Take(self._station, rate, time.time() - (self.seconds - frame / rate))
+        for block in spool.read_from(path, frame):
             following.push(block, rate)
         following.sync()
-        spool.shorten(path, round(resume * rate))
+        os.truncate(path, kept_bytes)
         hand_over(self._station.db, self._station.id, but=following._id)
         return following
 

@@ -59,21 +59,18 @@ class Spool:
         self.sync()
 
 
-def read_from(path: Path, seconds: float) -> Iterator[Samples]:
+def read_from(path: Path, frame: int) -> Iterator[Samples]:
     """The rest of a closed spool file, at its own rate."""
     with soundfile.SoundFile(path) as file:
-        file.seek(round(seconds * file.samplerate))
+        file.seek(frame)
         while len(block := file.read(file.samplerate, dtype="float32")):
             yield block
 
 
-def shorten(path: Path, frames: int) -> None:
-    """Drops the pages after the one that holds this frame. A page lasts about half a second."""
-    with path.open("r+b") as file:
-        for so_far, end in _pages(file):
-            if so_far >= frames:
-                file.truncate(end)
-                return
+def nearest_page_end(path: Path, frame: int) -> tuple[int, int]:
+    """Where the file can be cut, in frames and in bytes. A page lasts about half a second."""
+    with path.open("rb") as file:
+        return min((page for page in _pages(file) if page[0] > 0), key=lambda page: abs(page[0] - frame))
 
 
 def _pages(file: BinaryIO) -> Iterator[tuple[int, int]]:

@@ -65,8 +65,10 @@ class Icecast:
             process.wait()
         shutil.rmtree(self._folder)
 
-    def broadcast(self, audio, speed=1, encoding="mp3", loop=False):
+    def broadcast(self, audio, speed=1, encoding="mp3", loop=False, hold=False):
+        """`hold` keeps the station on the air after the audio, with silence."""
         source = ["-readrate", speed, "-stream_loop", -1 if loop else 0, "-i", audio, "-vn"]
+        source += ["-af", "apad"] * hold
         target = f"icecast://source:test@127.0.0.1:{self._port}/live"
         return self._run(ffmpeg(*source, *ENCODINGS[encoding], "-ice_name", "Radio Test", target))
 

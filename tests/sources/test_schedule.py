@@ -1,9 +1,10 @@
+import math
 from datetime import datetime, time
 from zoneinfo import ZoneInfo
 
 import pytest
 
-from bnsumd.sources.schedule import ALWAYS, near_misses, next_opening
+from bnsumd.sources.schedule import ALWAYS, daily_seconds, near_misses, next_opening, take_end
 from bnsumd.sources.windows import parse_window
 
 BERLIN = ZoneInfo("Europe/Berlin")
@@ -76,3 +77,19 @@ def test_clock_changes(text, start, expected):
 def test_a_window_that_just_misses_an_edition(text, mend):
     warnings = near_misses([parse_window(text)], [time(7)], BERLIN, 600, 1_768_000_000)
     assert [f"an edition at {mend}" in warning for warning in warnings] == ([True] if mend else [])
+
+
+@pytest.mark.parametrize(
+    ("texts", "minutes"),
+    [([], 1440), (["hourly :00-:06"], 144), (["Sun 06:00-06:30", "Sun 18:00-18:10"], 40)],
+)
+def test_how_much_is_heard_in_a_day(texts, minutes):
+    assert daily_seconds([parse_window(text) for text in texts], BERLIN, 1_768_000_123) == 60 * minutes
+
+
+@pytest.mark.parametrize(
+    ("start", "window_end", "cut"),
+    [(0, math.inf, 45), (44, math.inf, 105), (45, math.inf, 105), (0, 60, 105)],
+)
+def test_a_long_take_is_cut_at_a_quarter_to_the_hour(start, window_end, cut):
+    assert take_end(60 * start, 60 * window_end) == 60 * cut

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import numpy as np
@@ -72,10 +73,12 @@ def test_no_audio_makes_no_file(tmp_path):
 def test_a_take_is_split_within_a_page(tmp_path):
     audio = sweep(20, 44100)
     written(tmp_path / "take.ogg", audio, 44100).close()
-    rest = np.concatenate(list(spool.read_from(tmp_path / "take.ogg", 12)))
+    rest = np.concatenate(list(spool.read_from(tmp_path / "take.ogg", 12 * 44100)))
     assert np.std(rest - audio[12 * 44100 :]) < 0.01
-    spool.shorten(tmp_path / "take.ogg", 12 * 44100)
-    assert 11.95 <= len(decoded(tmp_path / "take.ogg")) / RATE < 13
+    frames, size = spool.nearest_page_end(tmp_path / "take.ogg", 12 * 44100)
+    os.truncate(tmp_path / "take.ogg", size)
+    assert frames / 44100 == pytest.approx(12, abs=0.3)
+    assert len(decoded(tmp_path / "take.ogg")) / RATE == pytest.approx(frames / 44100, abs=0.05)
 
 
 def test_a_full_disk_is_reported():

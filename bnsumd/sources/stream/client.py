@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import AsyncExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
+from http import HTTPStatus
 from typing import Self
 from urllib.parse import urljoin
 
@@ -86,6 +87,9 @@ class Client:
         request = self._web.get(self._source, link.url, CONNECTING, local=link.local, headers=headers)
         opened = AsyncExitStack()
         try:
-            yield Body(self._runner.run(opened.enter_async_context(request)), self._runner)
+            reply = self._runner.run(opened.enter_async_context(request))
+            if byte_range and reply.response.status_code != HTTPStatus.PARTIAL_CONTENT:
+                raise BnsumdError(f"{reply.host} does not serve the byte ranges that its playlist names")
+            yield Body(reply, self._runner)
         finally:
             self._runner.run(opened.aclose())
