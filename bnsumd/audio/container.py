@@ -26,7 +26,8 @@ class NotAudioError(BnsumdError):
 
 
 @contextmanager
-def open_recording(path: Path) -> Iterator[InputContainer]:
+def open_recording(path: Path) -> Iterator[tuple[InputContainer, int]]:
+    """The container, with only its sound track switched on, and the file's descriptor."""
     # By descriptor, so that FFmpeg sees no name: it would trust the extension, or find a protocol in it.
     with open(_descriptor(path), "rb", buffering=0) as file:
         head = os.pread(file.fileno(), 512, 0)
@@ -44,7 +45,7 @@ def open_recording(path: Path) -> Iterator[InputContainer]:
                 if stream.index != sound.index:
                     stream.discard = Discard.all
             try:
-                yield container
+                yield container, file.fileno()
             except av.FFmpegError as error:
                 raise NotAudioError(f"{path.name} cannot be decoded: {error.strerror}") from error
 

@@ -1,6 +1,7 @@
 """A recording as the listener hears it, and excerpts of it at full quality."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import av
@@ -8,6 +9,7 @@ import numpy as np
 
 from bnsumd.audio.container import NotAudioError, open_recording
 from bnsumd.audio.mono import Resampler, Samples
+from bnsumd.audio.mp3 import Mp3Reader
 from bnsumd.audio.reader import Reader
 from bnsumd.span import RATE, Span
 
@@ -22,8 +24,8 @@ def blocks(path: Path) -> Iterator[Samples]:
     too_long = NotAudioError(f"{path.name} is longer than the limit of {MAX_HOURS} hours: split it")
     if stated_seconds(path) > limit and _lasts(path, limit):
         raise too_long
-    with open_recording(path) as container:
-        reader, resampler = Reader(container), Resampler()
+    with _reading(path) as reader:
+        resampler = Resampler()
         while pieces := reader.read(BLOCK_SECONDS):
             if reader.position > limit:
                 raise too_long
@@ -36,14 +38,14 @@ def blocks(path: Path) -> Iterator[Samples]:
 
 def stated_seconds(path: Path) -> float:
     """The length that the file claims, or 0. Good enough for a progress bar, and no more."""
-    with open_recording(path) as container:
+    with open_recording(path) as (container, _):
         return max(container.duration or 0, 0) / av.time_base
 
 
 def excerpts(path: Path, spans: Sequence[Span], rate: int = RATE) -> Iterator[Samples]:
     """Each of `spans`, which are in order of their starts, as mono at `rate`. The rest is not decoded."""
-    with open_recording(path) as container:
-        reader, resampler = Reader(container), Resampler(rate)
+    with _reading(path) as reader:
+        resampler = Resampler(rate)
         held, first = np.zeros(0, np.float32), 0  # what has been decoded and not yet passed, and its place
         for span in spans:
             start, end = span.start * rate // RATE, span.end * rate // RATE
@@ -65,10 +67,16 @@ def excerpts(path: Path, spans: Sequence[Span], rate: int = RATE) -> Iterator[Sa
             yield excerpt
 
 
+@contextmanager
+def _reading(path: Path) -> Iterator[Reader | Mp3Reader]:
+    with open_recording(path) as (container, descriptor):
+        is_mp3 = container.format.name == container.streams.audio[0].codec.canonical_name == "mp3"
+        yield Mp3Reader(container, descriptor) if is_mp3 else Reader(container)
+
+
 def _lasts(path: Path, seconds: float) -> bool:
     """Checks a header's claim, quickly."""
-    with open_recording(path) as container:
-        reader = Reader(container)
+    with _reading(path) as reader:
         reader.skip_to(seconds)
         while reader.position <= seconds and reader.read(BLOCK_SECONDS):
             pass

@@ -1,5 +1,9 @@
 """One mono signal at one rate, from audio with any channels at any rate."""
 
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
 import numpy as np
 import soxr
 from numpy.typing import NDArray
@@ -9,7 +13,7 @@ from bnsumd.span import RATE
 Samples = NDArray[np.float32]
 
 POLARITY_MEMORY = 1.0  # seconds
-POLARITY_STRIDE = 13  # a sample of the samples is evidence enough
+POLARITY_STRIDE = 61  # a sample of the samples is evidence enough
 INVERTED, UPRIGHT = -0.7, 0.3  # correlations; between the two, a channel stays as it was
 
 
@@ -20,26 +24,29 @@ class Downmix:
         self._products = np.zeros((0, 0))
         self._signs = np.ones(0, np.float32)
 
-    def push(self, channels: NDArray[np.generic], rate: int) -> Samples:
-        """`channels` has a row for each channel: floats, or signed integers at their full scale."""
-        scale = 2.0 ** (1 - 8 * channels.itemsize) if channels.dtype.kind == "i" else 1.0
-        floats = channels.astype(np.float32, copy=False)
+    def push(self, channels: Iterable[NDArray[Any]], rate: int) -> Samples:
+        """Each channel is floats, or signed integers at their full scale."""
+        first, *others = rows = list(channels)
+        scale = (2.0 ** (1 - 8 * first.itemsize) if first.dtype.kind == "i" else 1.0) / len(rows)
         with np.errstate(invalid="ignore", over="ignore"):
-            if len(floats) == 1:
-                mono = floats[0] * np.float32(scale)
-            else:
-                mono = (self._polarity(floats, rate) * np.float32(scale / len(floats))) @ floats
-            if not np.isfinite(mono @ mono):  # one damaged float would poison every running sum
+            signs = self._polarity(rows, rate) if others else [1]
+            mono = first
+            for sign, other in zip(signs[1:], others, strict=True):
+                mono = (np.add if sign == signs[0] else np.subtract)(mono, other, dtype=np.float32)
+            mono = np.multiply(mono, scale * signs[0], out=mono if others else None, dtype=np.float32)
+            if not math.isfinite(mono @ mono):  # one damaged float would poison every running sum
                 mono = np.nan_to_num(mono).clip(-1, 1)
         return np.asarray(mono)
 
-    def _polarity(self, channels: Samples, rate: int) -> Samples:
-        count, length = channels.shape
+    def _polarity(self, channels: Sequence[NDArray[Any]], rate: int) -> Samples:
+        count, length = len(channels), len(channels[0])
         if count != len(self._signs):
             self._products, self._signs = np.zeros((count, count)), np.ones(count, np.float32)
-        few = channels[:, ::POLARITY_STRIDE].astype(np.float64)
-        self._products *= np.exp(-length / rate / POLARITY_MEMORY)
-        self._products += np.nan_to_num(few @ few.T, posinf=0, neginf=0)
+        few = np.array([channel[::POLARITY_STRIDE] for channel in channels], np.float64)
+        if not math.isfinite((products := few @ few.T).trace()):
+            return self._signs
+        self._products *= math.exp(-length / rate / POLARITY_MEMORY)
+        self._products += products
         power = self._products.diagonal()
         loudest = power.argmax()
         correlation = self._products[loudest] / (np.sqrt(power * power[loudest]) + 1e-20)

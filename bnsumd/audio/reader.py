@@ -49,11 +49,10 @@ class Reader:
     def read(self, seconds: float) -> list[Piece]:
         """The next `seconds` or a little more; less at the end, and then nothing."""
         pieces: list[Piece] = []
-        gather = self._gatherer.push
         for packet in self._packets:
             frames = self._decode(packet)
+            pieces += self._gatherer.extend(frames)
             for frame in frames:
-                pieces += gather(frame)
                 seconds -= frame.samples / frame.sample_rate
             if not frames and self._last and (lost := self._usual(packet)):
                 rate = self._last.sample_rate
