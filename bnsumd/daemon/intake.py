@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Coroutine
 from functools import partial
+from math import inf
 from typing import Any
 
 from bnsumd.config import Source
@@ -27,7 +28,8 @@ class Intake:
     """Its public methods are for other threads."""
 
     def __init__(self, context: Context, on_audio: Callable[[], None]) -> None:
-        self.trouble: str | None = None
+        self._no_room = False
+        self._fault: str | None = None
         self._context = context
         self._on_audio = on_audio
         self._loop = asyncio.new_event_loop()
@@ -35,6 +37,7 @@ class Intake:
         self._polls: dict[int, asyncio.Task[None]] = {}  # by source
         self._downloads: dict[Recording, asyncio.Task[None]] = {}
         self._hurried: set[int] = set()  # recordings to try now, whatever their back-off
+        self._resting: dict[object, float] = {}  # work whose outcome could not be stored, and since when
         self._looked = time.monotonic()
         threading.Thread(target=self._loop.run_forever, name="intake", daemon=True).start()
 
@@ -49,6 +52,10 @@ class Intake:
             return bool(self._polls or self._downloads)
 
         return asyncio.run_coroutine_threadsafe(ask(), self._loop).result()
+
+    @property
+    def trouble(self) -> str | None:
+        return self._fault or (NO_ROOM if self._no_room else None)
 
     @property
     def stuck(self) -> bool:
@@ -69,7 +76,12 @@ class Intake:
             if everything:
                 self._hurried = {recording.id for recording in recordings.select(db, "state = 'announced'")}
         for record in records:
-            if record.id not in self._polls and (source := self._context.sources.get(record.id)):
+            source = self._context.sources.get(record.id)
+            if (
+                source
+                and record.id not in self._polls
+                and (everything or self._has_rested(record.id, source))
+            ):
                 self._start(self._polls, record.id, poll_feed(self._web, self._context.home, source, record))
 
     def _start_downloads(self) -> None:
@@ -84,12 +96,17 @@ class Intake:
             if due and not has_room(context.config, context.home):
                 retention.make_room(context.config, context.home, db)
                 if not has_room(context.config, context.home):
-                    self.trouble = NO_ROOM
+                    self._no_room = True
                     return
-        self.trouble = None
+        self._no_room = False
         for recording in due:
-            if (source := context.sources.get(recording.source_id)) and self._has_place(recording):
+            source = context.sources.get(recording.source_id)
+            if source and self._has_place(recording) and self._has_rested(recording, source):
                 self._download(source, recording)
+
+    def _has_rested(self, key: object, source: Source) -> bool:
+        """A full disk records no back-off, and must not make us pester a server."""
+        return time.monotonic() - self._resting.get(key, -inf) > source.poll_minutes * 60
 
     def _has_place(self, recording: Recording) -> bool:
         siblings = [other.id for other in self._downloads if other.source_id == recording.source_id]
@@ -109,8 +126,10 @@ class Intake:
     def _finished(self, tasks: dict[Any, asyncio.Task[None]], key: object, task: asyncio.Task[None]) -> None:
         del tasks[key]
         if error := task.exception():
-            # The machine's fault, as with a full disk. The next look tries again.
-            self.trouble = explain("fetching", error, self.trouble)
+            self._fault = explain("fetching", error, self._fault)
+            self._resting[key] = time.monotonic()
         else:
+            self._fault = None
+            self._resting.pop(key, None)
             self._on_audio()
             self._start_downloads()

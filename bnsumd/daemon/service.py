@@ -65,6 +65,8 @@ class Service:
             self._publishing.stop()
             self._alerting.stop()
             self._server.stop()
+            with suppress(sqlite3.Error):
+                settings.set_lines(self._core.db, settings.TROUBLES, [])
 
     def _announce(self) -> None:
         config, token = self._context.config, settings.token(self._core.db)

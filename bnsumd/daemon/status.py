@@ -8,9 +8,11 @@ from bnsumd.daemon.schedule import next_appointment
 from bnsumd.store import editions, recordings, settings, sources
 from bnsumd.store.database import Database
 from bnsumd.store.sources import SourceRecord
+from bnsumd.store.space import reserve_missing
 
 Health = Literal["new", "ok", "degraded", "failing", "paused"]
 
+DISK_FULL = "the disk is full, or nearly; work resumes when there is room"
 NOT_NEWS = "does not sound like news (a long interview?), so only its opening is played"
 
 
@@ -53,11 +55,13 @@ class Report:
 def report(config: Config, db: Database, now: float) -> Report:
     known = sources.recognise(db, config.sources)
     last = editions.select(db, "NOT notice ORDER BY id DESC LIMIT 1")
+    # Seen for ourselves, as the daemon may have no room to say so.
+    is_full = reserve_missing(config.storage.dir) > 0
     return Report(
         sources=tuple(_source_status(db, source, known.get(source.name), now) for source in config.sources),
         next_edition=next_appointment(config.digest.at, config.digest.zone, editions.rounds(db), now).slot,
         last_edition=last[0].published_at if last else None,
-        troubles=tuple(settings.lines(db, settings.TROUBLES)),
+        troubles=(*[DISK_FULL] * is_full, *settings.lines(db, settings.TROUBLES)),
     )
 
 
@@ -75,11 +79,16 @@ def _source_status(db: Database, source: Source, record: SourceRecord | None, no
     ]
     warnings = [record.warning] if record.warning else []
     warnings += [f'"{r.title}" will be tried again: {r.error}' for r in pending if r.error]
+    latest = recordings.select(
+        db, "source_id = ? AND +state = 'analysed' ORDER BY aired_at DESC LIMIT 5", record.id
+    )
+    if transcribed := [recording for recording in latest if recording.words in ("done", "failed")][:1]:
+        warnings += [f'"{r.title}" has no transcript: {r.error}' for r in transcribed if r.words == "failed"]
     health: Health = "ok" if record.succeeded_at else "new"
     if warnings or any(not recording.reported for recording in failed):
         health = "degraded"
     waiting = _stories_waiting(db, record.id)
-    is_news = source.kind in ("stream", "device") or _sounds_like_news(db, record.id)
+    is_news = source.kind in ("stream", "device") or _sounds_like_news(latest)
     return SourceStatus(
         name=source.name,
         kind=source.kind,
@@ -97,11 +106,8 @@ def _source_status(db: Database, source: Source, record: SourceRecord | None, no
     )
 
 
-def _sounds_like_news(db: Database, source_id: int) -> bool:
+def _sounds_like_news(latest: list[recordings.Recording]) -> bool:
     """By most of its latest recordings, so that one special edition does not brand a news show."""
-    latest = recordings.select(
-        db, "source_id = ? AND +state = 'analysed' ORDER BY aired_at DESC LIMIT 5", source_id
-    )
     return 2 * sum(recording.is_news for recording in latest) >= len(latest)
 
 

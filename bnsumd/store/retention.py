@@ -1,4 +1,4 @@
-"""Clearing away what is old, or over the cap. A row lets go of its file before the file is deleted."""
+"""Clearing away what is old, or over the cap."""
 
 from bnsumd.config import Config
 from bnsumd.store import editions, recordings
@@ -64,19 +64,19 @@ def make_room(config: Config, home: Home, db: Database) -> None:
 
 def release_audio(home: Home, db: Database, recording: Recording) -> int:
     """Deletes its audio and any transcript, unless it has just been queued again. Gives the bytes freed."""
-    released = db.execute(
-        "UPDATE recordings SET path = NULL, words = nullif(words, 'wanted') WHERE id = ? AND state = ?",
-        (recording.id, recording.state),
-    ).rowcount
-    if not released or recording.path is None:
-        return 0
-    audio = home.root / recording.path
-    if audio.parent not in (home.downloads, home.spool):
-        return 0
+    audio = home.root / (recording.path or "")
     files = [audio, *(audio.with_suffix(suffix) for suffix in (".json", ".vtt", ".srt"))]
-    size = sum(map(size_of, files))
-    for path in files:
-        remove(path)
+    # The files go before the commit, which on a full disk needs their room.
+    with transaction(db):
+        released = db.execute(
+            "UPDATE recordings SET path = NULL, words = nullif(words, 'wanted') WHERE id = ? AND state = ?",
+            (recording.id, recording.state),
+        ).rowcount
+        if not released or audio.parent not in (home.downloads, home.spool):
+            return 0
+        size = sum(map(size_of, files))
+        for path in files:
+            remove(path)
     return size
 
 

@@ -43,5 +43,9 @@ def has_room(config: Config, home: Home) -> bool:
 
 def shortfall(config: Config, home: Home) -> int:
     """Bytes to free in order to be under the cap, and to leave the disk room for an edition."""
-    disk = shutil.disk_usage(home.root)
-    return max(size_of(home.root) - config.storage.max_bytes, min(RESERVE, disk.total // 10) - disk.free)
+    return max(size_of(home.root) - config.storage.max_bytes, reserve_missing(home.root))
+
+
+def reserve_missing(folder: Path) -> int:
+    disk = shutil.disk_usage(folder)
+    return min(RESERVE, disk.total // 10) - disk.free

@@ -1,9 +1,10 @@
 """The published folder over HTTP, with HEAD, ranges and 304."""
 
 import re
+from functools import lru_cache
 from hashlib import sha256
+from html import escape
 from pathlib import Path
-from xml.sax.saxutils import escape
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -44,12 +45,18 @@ def published_file(request: Request) -> Response:
     return response
 
 
+@lru_cache(maxsize=2)
+def _rebased(path: Path, _version: object, base_url: str) -> tuple[bytes, str]:
+    written = path.read_text(encoding="utf-8")
+    links = re.search(rf'href="([^"]*/{path.parent.name}/)', written)
+    body = (written.replace(links[1], escape(base_url)) if links else written).encode()
+    return body, f'"{sha256(body).hexdigest()[:32]}"'
+
+
 def _feed(request: Request, path: Path, base_url: str, modified: str) -> Response:
     """From memory: its links are moved to `base_url`, and the file may be replaced while we send."""
-    written = path.read_text(encoding="utf-8")
-    links = re.search(rf'href="([^"]*/{request.path_params["token"]}/)', written)
-    body = (written.replace(links[1], escape(base_url, {'"': "&quot;"})) if links else written).encode()
-    etag = f'"{sha256(body).hexdigest()[:32]}"'
+    status = path.stat()
+    body, etag = _rebased(path, (status.st_ino, status.st_mtime_ns), base_url)
     headers = HEADERS | {"ETag": etag, "Last-Modified": modified, "Accept-Ranges": "bytes"}
     wanted = re.fullmatch(r"bytes=(?:(\d{1,18})-(\d{0,18})|-(\d{1,18}))", request.headers.get("range", ""))
     if not wanted or request.headers.get("if-range", etag) not in (etag, modified):
