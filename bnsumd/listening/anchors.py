@@ -17,7 +17,8 @@ from bnsumd.listening.memory import Memory, recognise
 from bnsumd.listening.prints import unit
 from bnsumd.listening.speakers import Speech
 
-SHORTEST_LEAD = 7.0  # seconds, as are the next four
+SHORTEST_LEAD = 7.0  # seconds, as are the next five
+SHORTEST_ANSWER = 5.0
 SHORTEST_REPORT = 14.0
 LONGEST_BITE = 22.0
 LONGEST_QUESTION = 25.0
@@ -46,7 +47,7 @@ def stretches(speeches: Sequence[Speech], anchors: frozenset[int]) -> list[Stret
 
 def is_question(parts: Sequence[Stretch], index: int) -> bool:
     """Whether the anchor's stretch only keeps one guest talking."""
-    if not 0 < index < len(parts) - 1:
+    if not 0 < index < len(parts) - 1 or parts[index - 1].seconds < SHORTEST_ANSWER:
         return False
     before, after, seconds = parts[index - 1].speeches[-1], parts[index + 1].speeches[0], parts[index].seconds
     if before.voice == after.voice:
@@ -91,7 +92,9 @@ def find_anchors(speeches: Sequence[Speech], memory: Memory, count: int | None) 
             if not count and worth(larger) <= worth(anchors):
                 break
             anchors = larger
-        return anchors
+        # A voice taken early may only have stood in for one taken later.
+        spared = [anchors - {voice} for voice in anchors - given if len(anchors) > (count or 1)]
+        return max([anchors, *spared], key=worth)
 
     # One of two anchors explains little alone, so several beginnings are tried.
     beginnings = [given] if given else sorted((frozenset([voice]) for voice in candidates), key=worth)[-3:]
@@ -111,6 +114,8 @@ def _candidates(speeches: Sequence[Speech], voices: Set[int]) -> frozenset[int]:
 def _fit(speeches: Sequence[Speech], anchors: frozenset[int]) -> float:
     parts = stretches(speeches, anchors)
     fit = sum(min(report.seconds / (2 * SHORTEST_REPORT), 1) for _, report in handovers(parts))
+    opener = next((speech for speech in speeches if speech.span.seconds >= SHORTEST_LEAD), speeches[0])
+    fit += opener.voice in anchors and not opener.before_music
     for index, part in enumerate(parts):
         if part.by_anchor:
             fit += min(part.seconds, 60) / 600  # between equals, the one who says more
@@ -139,11 +144,10 @@ def _unexplained(report: Stretch, introduced: bool) -> float:
 
 def _reads_in_turn(speeches: Sequence[Speech], anchors: frozenset[int], voice: int) -> bool:
     """Two readers who alternate hold the floor about equally long, as no interviewer and guest do."""
-    own = [speech.span for speech in speeches if speech.voice == voice]
-    whole = speeches[-1].span.end - speeches[0].span.start
-    if len(own) < 3 or own[-1].end - own[0].start < 0.6 * whole:
+    parts = stretches(speeches, anchors)
+    theirs = [part.seconds for part in parts if part.by_anchor]
+    own = [part.seconds for part in parts if part.speeches[0].voice == voice == part.speeches[-1].voice]
+    if len(own) < max(3, 0.7 * len(theirs)):
         return False
-    theirs = [speech.span.seconds for speech in speeches if speech.voice in anchors]
-    lengths = [span.seconds for span in own]
-    regular = sum(8 <= seconds <= 75 for seconds in lengths + theirs) >= 0.8 * len(lengths + theirs)
-    return regular and len(own) >= 0.6 * len(theirs) and 0.6 < median(lengths) / median(theirs) < 1.7
+    regular = sum(8 <= seconds <= 75 for seconds in own + theirs) >= 0.8 * len(own + theirs)
+    return regular and 0.6 < median(own) / median(theirs) < 1.7

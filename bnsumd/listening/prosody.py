@@ -13,11 +13,11 @@ from bnsumd.listening.features import FRAME_RATE
 from bnsumd.listening.segment import Hearing
 from bnsumd.span import RATE, Span
 
-ENDING = 14  # voiced frames that make a phrase's final syllables
+ENDING = 20  # voiced frames that make a phrase's final syllables
 ONSET = 40  # voiced frames that hold a sentence's first accent
 OPENING = 3 * FRAME_RATE
 
-END_PAUSE, END_FALL, END_RESET, END_BIAS = 1.8, 1.5, 0.3, -1.6
+END_PAUSE, END_FALL, END_RESET, END_BIAS = 3.0, 2.8, 0.3, -3.8
 STORY_PAUSE, STORY_PITCH, STORY_ENERGY, STORY_BIAS = 3.5, 1.2, 0.5, -2.0
 
 
@@ -35,12 +35,12 @@ def _features(hearing: Hearing, spans: Sequence[Span]) -> tuple[Doubles, Doubles
         # A short phrase, such as a dateline, borrows from the next.
         first = np.concatenate(voiced[index : index + 2])[:ONSET] if len(tones) < ONSET else tones[:ONSET]
         onset[index] = _quantile(first, 0.8, middle)
-        ending[index] = _quantile(tones[-ENDING:], 0.4, middle)
+        ending[index] = _quantile(tones[-ENDING:], 0.2, middle)
         level[index] = _quantile(energy[:OPENING], 0.75, 0)
     spread = max((high - low) / 2, 0.05)
     edges = np.array([(span.start, span.end) for span in spans])
     pause = np.concatenate([[0], edges[1:, 0] - edges[:-1, 1]]) / RATE
-    return pause, ((onset - middle) / spread).clip(-2, 4), ((ending - middle) / spread).clip(-2, 1), level
+    return pause, ((onset - middle) / spread).clip(-2, 4), ((ending - middle) / spread).clip(-2.5, 0), level
 
 
 def _quantile(values: np.ndarray, share: float, default: float) -> float:

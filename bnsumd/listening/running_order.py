@@ -6,20 +6,21 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 
 from bnsumd.analysis import Aside, Remark, Stop, Story
-from bnsumd.listening.anchors import SHORTEST_REPORT, is_question, stretches
+from bnsumd.listening.anchors import SHORTEST_LEAD, SHORTEST_REPORT, is_question, stretches
 from bnsumd.listening.lines import Line, extent
 from bnsumd.listening.openings import story_starts
 from bnsumd.listening.speakers import Speech
-from bnsumd.span import samples
+from bnsumd.span import Span, samples
 
 INTERRUPTION = samples(2.5)  # music or another voice for this long ends a clip
 SHORTEST_PAUSE = samples(0.12)  # in which a clip may end
 SHORTEST_STORY = 4.0  # seconds, as are the next four
 LONGEST_GREETING = 15.0
-LONGEST_WELCOME = 7.0  # one that runs straight on into the first story
+LONGEST_WELCOME = 8.5  # one that runs straight on into the first story
 LONGEST_SIGN_OFF = 14.0
 LONGEST_HEADLINES = 120.0
-WELCOME_ODDS = 0.0
+LONG_READ = 55.0
+WELCOME_ODDS, EXPECTED_WELCOME_ODDS = 1.5, -2.5
 AFTER_BITE = 0.0
 NEW_READER = 5.0  # log-odds of a new story
 SHORT_SHOW, SHORT_SHOW_ODDS = 150.0, -2.0  # a recording this short is more often one story than several
@@ -82,16 +83,22 @@ def _passages(
 ) -> Iterator[Passage | Remark]:
     parts = stretches(speeches, anchors)
     passage: list[Line] = []
+    away = 0.0  # seconds since the passage's last line
     for index, part in enumerate(parts):
-        if not part.by_anchor:
-            if passage and part.seconds >= SHORTEST_REPORT:
+        said = [line for speech in part.speeches for line in lines[speech]]
+        asks = part.by_anchor and is_question(parts, index)
+        if asks and passage:  # after a mere sound bite, only the same guest's return makes it a question
+            same_guest = parts[index - 1].speeches[-1].voice == parts[index + 1].speeches[0].voice
+            asks = same_guest and part.seconds < LONGEST_GREETING
+        if asks:
+            yield Remark(extent(said), "question")
+        if asks or not part.by_anchor:
+            away += part.seconds
+            if passage and away >= SHORTEST_REPORT:
                 yield Passage(passage, before_report=not part.speeches[0].after_music)
                 passage = []
             continue
-        said = [line for speech in part.speeches for line in lines[speech]]
-        if not passage and is_question(parts, index):
-            yield Remark(extent(said), "question")
-            continue
+        away = 0
         for line in said:
             if not passage:
                 line = replace(line, new_story=10.0)
@@ -145,11 +152,13 @@ def _welcome(lines: Sequence[Line]) -> int:
     early = [
         (line.new_story, index)
         for index, line in enumerate(lines)
-        if 1.5 < (line.span.start - lines[0].span.start) / samples(1) < LONGEST_WELCOME
-        and extent(lines[index:]).seconds > 2 * LONGEST_GREETING
+        if 1.5 < Span(lines[0].span.start, line.span.start).seconds < LONGEST_WELCOME
+        and extent(lines[index:]).seconds > SHORTEST_LEAD
     ]
     odds, index = max(early, default=(0, 0))
-    return index if odds > WELCOME_ODDS else 0
+    # Someone who reads at length after a theme tune has nearly always said hello first.
+    expected = lines[0].pause > INTERRUPTION and extent(lines).seconds > LONG_READ
+    return index if odds > (EXPECTED_WELCOME_ODDS if expected else WELCOME_ODDS) else 0
 
 
 def _closing(pieces: Sequence[Passage], show_end: int) -> Aside | None:

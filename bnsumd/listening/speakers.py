@@ -13,13 +13,15 @@ from bnsumd.listening.prints import strangeness, unit
 from bnsumd.listening.segment import Hearing, Segment
 from bnsumd.span import RATE, Span, samples
 
-SURE_TALK = 0.8
+SURE_TALK, LIKELY_TALK = 0.78, 0.66
 TALK_BREAK = samples(1.5)
 SHORTEST_OVER_MUSIC = 1.5  # seconds
 FAINT = 20  # dB under the talk before it: a hum in a pause, not music
 SWITCH = 3.0
 SHARPNESS = 3.0
-LONELY = 0.9
+LONELY = 0.0
+STRANGER = 1.1
+FEW = 6
 CHANGE_WEIGHT = 0.0
 MERGE = 0.9
 CHUNK = 1000  # phrases decoded at a time, which bounds memory
@@ -74,6 +76,24 @@ def _average(values: Sequence[float], phrases: Sequence[Segment]) -> float:
 
 def _without_song(segments: Sequence[Segment]) -> tuple[list[Segment], list[Span]]:
     """Singing leaks through the network as brief, doubtful talk over music."""
+    phrases: list[Segment] = []
+    music: list[Span] = []
+    for island in _islands(segments):
+        if island[0].voice is None and phrases and island[0].level < phrases[-1].level - FAINT:
+            continue
+        talk = _talk_in(island)
+        for one in island:
+            if talk and talk.overlap(one.span):
+                phrases.append(one)
+            elif one.voice is None or one.bed > 0.5:
+                goes_on = music and one.span.start - music[-1].end < TALK_BREAK
+                goes_on = goes_on and not (phrases and phrases[-1].span > music[-1])
+                music.append(Span(music.pop().start, one.span.end) if goes_on else one.span)
+    return phrases, music
+
+
+def _islands(segments: Sequence[Segment]) -> list[list[Segment]]:
+    """Each stretch of music by itself, and phrases that follow each other closely together."""
     islands: list[list[Segment]] = []
     for one in segments:
         last = islands[-1][-1] if islands else None
@@ -81,22 +101,19 @@ def _without_song(segments: Sequence[Segment]) -> tuple[list[Segment], list[Span
             islands[-1].append(one)
         else:
             islands.append([one])
-    phrases: list[Segment] = []
-    music: list[Span] = []
-    for island in islands:
-        if island[0].voice is None and phrases and island[0].level < phrases[-1].level - FAINT:
-            continue
-        span = Span(island[0].span.start, island[-1].span.end)
-        doubtful = (
-            _average([one.talk for one in island], island) < SURE_TALK or span.seconds < SHORTEST_OVER_MUSIC
-        )
-        if island[0].voice is None or (doubtful and _average([one.bed for one in island], island) > 0.7):
-            joins = music and span.start - music[-1].end < TALK_BREAK
-            joins = joins and not (phrases and phrases[-1].span.start > music[-1].start)
-            music.append(Span(music.pop().start, span.end) if joins else span)
-        else:
-            phrases += island
-    return phrases, music
+    return islands
+
+
+def _talk_in(island: Sequence[Segment]) -> Span | None:
+    sure = [one.span for one in island if one.talk >= (LIKELY_TALK if one.bed > 0.5 else 0.55)]
+    if not sure:
+        return None
+    talk = Span(sure[0].start, sure[-1].end)
+    inside = [one for one in island if talk.overlap(one.span)]
+    doubtful = (
+        _average([one.talk for one in inside], inside) < SURE_TALK or talk.seconds < SHORTEST_OVER_MUSIC
+    )
+    return None if doubtful and _average([one.bed for one in inside], inside) > 0.7 else talk
 
 
 def _relabelled(phrases: Sequence[Segment], voices: NDArray[np.intp]) -> NDArray[np.intp]:
@@ -113,7 +130,9 @@ def _relabelled(phrases: Sequence[Segment], voices: NDArray[np.intp]) -> NDArray
         rows = np.arange(len(own))
         cosines[rows, own] = np.vecdot(unit(prints), unit(totals[own] - prints))
         apart = strangeness(cosines, seconds[:, None], 30.0)
-        apart[rows, own] = np.where(heard[own] < 6, np.minimum(apart[rows, own], LONELY), apart[rows, own])
+        apart[rows, own] = np.where(heard[own] < FEW, np.minimum(apart[rows, own], LONELY), apart[rows, own])
+        apart = np.column_stack([apart, np.full(len(own), STRANGER)])
+        ids = np.append(ids, ids[-1] + 1000)
         voices = ids[_cheapest_path(apart * SHARPNESS * np.minimum(seconds, 3)[:, None], switch)]
     return voices
 
