@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from typing import Literal, get_args
 
 from bnsumd.analysis import Story
-from bnsumd.selection.budget import share_time
-from bnsumd.selection.paper import paper_clips
 from bnsumd.span import Span
 
 Method = Literal["anchor", "paper", "learned", "prosodic", "mead", "first"]
@@ -18,6 +16,10 @@ def choose_clips(
     method: str, stories: Sequence[Story], budget: int, priority: Sequence[float] | None = None
 ) -> list[Span | None]:
     """One clip, or None, for each of the stories that `method` found; `budget` is in samples."""
+    # Not at the top: the configuration takes the names from here, and must load without numpy.
+    from bnsumd.selection.budget import share_time
+    from bnsumd.selection.paper import paper_clips
+
     if method == "paper":
         return paper_clips(stories, budget)
     if method in SENTENCE_METHODS:

@@ -1,0 +1,109 @@
+"""Stretches of a recording through the recogniser, a window at a time, keeping what can be trusted."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from bnsumd.audio.mono import Samples
+from bnsumd.span import Span, samples
+from bnsumd.text.pauses import Pauses
+from bnsumd.text.punctuation import mark_sentences, split
+from bnsumd.text.transcript import Transcript, Word, spell
+from bnsumd.text.trust import is_sound, skips
+from bnsumd.text.whisper import LONGEST_WINDOW, Whisper
+
+LEAST_SPEECH = samples(1)
+LEAST_STEP = samples(3)  # so that each window costs at most ten times its share
+TRIAL = samples(100)  # after this much, a model that mostly fails is given up
+LEAST_TRUSTED = 0.6
+
+
+class Tape:
+    """Blocks of audio, read forwards in spans that may overlap."""
+
+    def __init__(self, blocks: Iterable[Samples]) -> None:
+        self._blocks = iter(blocks)
+        self._held: Samples = np.zeros(0, np.float32)
+        self._end = 0
+
+    def read(self, span: Span) -> Samples:
+        while self._end < span.end and (block := next(self._blocks, None)) is not None:
+            self._held = np.concatenate([self._since(span.start), block])
+            self._end += len(block)
+        return self._since(span.start)[: span.length]
+
+    def _since(self, at: int) -> Samples:
+        return self._held[len(self._held) - max(0, self._end - at) :]
+
+
+def dictate(
+    whisper: Whisper,
+    blocks: Iterable[Samples],
+    spans: Sequence[Span],
+    pauses: Pauses,
+    language: str | None = None,
+    progress: Callable[[], None] = lambda: None,
+) -> Transcript:
+    """The words of `spans`, which are in order. None at all if the model fails on much of them."""
+    tape, words, languages = Tape(blocks), list[Word](), Counter[str]()
+    tried = trusted = 0
+    for span in spans:
+        at = span.start
+        while pauses.speech(Span(at, span.end)) >= LEAST_SPEECH:
+            window = _window(Span(at, span.end), pauses)
+            heard = whisper.hear(tape.read(window), at, language)
+            progress()
+            kept, at = [], window.end
+            if is_sound(spell(heard.words), heard.log_probability, heard.language):
+                kept, at = _whole_sentences(heard.words, window, window.end == span.end, pauses)
+                languages[heard.language] += len(kept)
+                language = heard.language if heard.sure_of_language else language
+            words += kept
+            tried += at - window.start
+            trusted += at - window.start if kept else 0
+            if tried > TRIAL and trusted < tried / 4:
+                return Transcript()
+    if not words or trusted < LEAST_TRUSTED * tried:
+        return Transcript()  # what passed the checks is then likely to be wrong too
+    return Transcript(tuple(words), languages.most_common(1)[0][0])
+
+
+def _window(rest: Span, pauses: Pauses) -> Span:
+    if rest.length <= LONGEST_WINDOW:
+        return rest
+    limit = rest.start + LONGEST_WINDOW
+    late = pauses.touching(Span(limit - samples(5), limit))
+    pause = max(late, key=lambda pause: pause.length, default=Span(limit, limit))
+    return Span(rest.start, min(limit, max(_late_in(pause), limit - samples(5))))
+
+
+def _whole_sentences(
+    words: Sequence[Word], window: Span, final: bool, pauses: Pauses
+) -> tuple[list[Word], int]:
+    """The words to keep, and where to go on from.
+
+    The model puts a full stop wherever its audio ends. So the last sentence is heard again, from its start, in
+    the next window; and so is one in which the model skipped, which it seldom does twice.
+    """
+    sentences = list(split(mark_sentences(words, pauses)))
+    kept: list[Word] = []
+    at = window.start
+    for sentence, following in zip(sentences, [*sentences[1:], None], strict=True):
+        end = _late_in(pauses.between(sentence[-1].span, following[0].span)) if following else window.end
+        advanced = at - window.start >= LEAST_STEP
+        if skips(sentence, Span(at, end), pauses):
+            return (kept, at) if advanced else ([], min(window.end, max(end, window.start + LEAST_STEP)))
+        if not following and not final:
+            if advanced:
+                break
+            sentence = [*sentence[:-1], replace(sentence[-1], last=False, text=sentence[-1].text.rstrip("."))]
+        kept += sentence
+        at = min(end, window.end)
+    return kept, at
+
+
+def _late_in(pause: Span) -> int:
+    """Silence at the start of a window would be counted into its first word."""
+    return pause.end - min(pause.length // 2, samples(0.15))

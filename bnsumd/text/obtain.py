@@ -1,0 +1,102 @@
+"""A recording's words: the publisher's if they fit, else the recogniser's. Light until they are needed."""
+
+import re
+from collections.abc import Callable, Iterable
+from importlib.util import find_spec
+from pathlib import Path
+
+from bnsumd.analysis import Analysis
+from bnsumd.errors import UsageError
+from bnsumd.listening.segment import Hearing
+from bnsumd.span import Span, samples
+from bnsumd.text.pauses import Pauses
+from bnsumd.text.settings import Transcription
+from bnsumd.text.transcript import Transcript
+
+SUFFIXES = (".json", ".vtt", ".srt")  # the best timed first
+MARGIN = samples(0.1)
+BRIDGE = samples(2)  # a window costs the same however little it holds
+
+
+def installed() -> bool:
+    return all(find_spec(name) for name in ("faster_whisper", "wordfreq"))
+
+
+def require_extra() -> None:
+    if not installed():
+        raise UsageError("transcripts need the asr extra: pip install 'bnsumd[asr]'")
+
+
+def beside(path: Path) -> list[Path]:
+    """For news.mp3: news.srt, news.en.srt or news.mp3.srt, and the same in the other formats."""
+    name = re.compile(
+        rf"{re.escape(path.stem)}({re.escape(path.suffix)}|\.[a-z]{{2,3}}([-_]\w+)?)?", re.IGNORECASE
+    )
+    found = [
+        other
+        for other in path.parent.glob("*.*")
+        if other.suffix.lower() in SUFFIXES and name.fullmatch(other.stem)
+    ]
+    return sorted(
+        filter(_may_be_transcript, found),
+        key=lambda other: (SUFFIXES.index(other.suffix.lower()), len(other.name)),
+    )
+
+
+def obtain(
+    path: Path,
+    hearing: Hearing,
+    spans: Iterable[Span],
+    transcription: Transcription,
+    progress: Callable[[], None] = lambda: None,
+) -> Transcript | None:
+    """None if there was no source of words. The recogniser hears only `spans`."""
+    ready = [transcription.published] if transcription.published else beside(path)
+    if not (transcription.model or (ready and installed())):
+        return None
+    require_extra()
+    pauses = Pauses(hearing)
+    language = transcription.language and transcription.language.lower().split("-")[0]  # pt-BR is pt
+    for file in ready:
+        from bnsumd.text.published import read_published
+
+        if transcript := read_published(file, pauses, hearing.length, language):
+            return transcript
+    if not transcription.model:
+        return None
+    from bnsumd.audio.decode import blocks
+    from bnsumd.text.dictation import dictate
+    from bnsumd.text.whisper import Whisper
+
+    whisper = Whisper(transcription.model, language)
+    return dictate(whisper, blocks(path), _joined(spans), pauses, language, progress)
+
+
+def anchor_speech(analysis: Analysis) -> list[Span]:
+    """All that the default method can use: the leads, and the anchors' turns other than their questions."""
+    questions = [remark.span for remark in analysis.remarks if remark.kind == "question"]
+    return [story.lead for story in analysis.stories] + [
+        turn.span
+        for turn in analysis.turns
+        if turn.anchor
+        and analysis.is_news
+        and sum(map(turn.span.overlap, questions)) < 0.8 * turn.span.length
+    ]
+
+
+def _may_be_transcript(path: Path) -> bool:
+    """JSON beside a recording is more often labels, tags or our own output."""
+    if path.suffix.lower() != ".json" or not path.is_file():
+        return path.is_file()
+    with path.open("rb") as file:
+        return b'"startTime"' in file.read(65_536)
+
+
+def _joined(spans: Iterable[Span]) -> list[Span]:
+    joined: list[Span] = []
+    for span in sorted(spans):
+        if joined and span.start - joined[-1].end < BRIDGE:
+            joined[-1] = Span(joined[-1].start, max(joined[-1].end, span.end + MARGIN))
+        else:
+            joined.append(Span(max(0, span.start - MARGIN), span.end + MARGIN))
+    return joined

@@ -1,0 +1,76 @@
+"""A transcript that came with the recording, if it really is of this audio."""
+
+import logging
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from bnsumd.span import Span, samples
+from bnsumd.text.captions import parse, spread
+from bnsumd.text.pauses import Pauses
+from bnsumd.text.punctuation import FULL_STOP, mark_sentences
+from bnsumd.text.transcript import Transcript, Word, spell
+from bnsumd.text.vocabulary import language_of
+
+log = logging.getLogger(__name__)
+
+MOST_BYTES = 20_000_000  # ten hours timed word by word are about half of this
+PAUSE, NEAR = samples(0.15), samples(0.3)
+IN_STEP = 0.88  # how often a sentence of a true transcript starts at a pause
+CONVINCING, ADRIFT = 3.0, 7.0  # log-odds: for the whole, and against any one stretch
+LEAST_COVER = 0.6  # of the speech
+
+
+def read_published(path: Path, pauses: Pauses, length: int, language: str | None) -> Transcript | None:
+    with path.open("rb") as file:
+        data = file.read(MOST_BYTES + 1)
+    words = spread(parse(str(from_bytes(data).best()))) if len(data) <= MOST_BYTES else []
+    if words and matches(words, pauses, length):
+        return Transcript(tuple(mark_sentences(words, pauses)), language or language_of(spell(words[:2000])))
+    if words:
+        log.warning("%s is not used: its times do not match the audio", path.name)
+    else:
+        log.warning(
+            "%s is not used: it is no SRT, WebVTT or JSON transcript of at most %d MB",
+            path.name,
+            MOST_BYTES / 1e6,
+        )
+    return None
+
+
+def matches(words: Sequence[Word], pauses: Pauses, length: int) -> bool:
+    """Whether sentences start at pauses more often than by chance, from beginning to end.
+
+    An advert inserted in this download shifts all that follows it, so one stretch adrift spoils the whole.
+    """
+    whole = Span(words[0].span.start, words[-1].span.end)
+    if whole.end > length + samples(2) or pauses.speech(whole) < LEAST_COVER * pauses.speech(Span(0, length)):
+        return False
+    marks = [Span(whole.start, whole.start), Span(whole.end, whole.end)] + [
+        Span(before.span.end, max(before.span.end, after.span.start))
+        for before, after in pairwise(words)
+        if FULL_STOP.search(before.text) or after.span.start - before.span.end > samples(0.4)
+    ]
+    grid = range(whole.start, whole.end + 1, samples(0.25))
+    chance = min(0.8, max(0.1, sum(_at_pause(Span(at, at), pauses) for at in grid) / len(grid)))
+    hit, miss = math.log(IN_STEP / chance), math.log((1 - IN_STEP) / (1 - chance))
+    total = run = worst = 0.0
+    for mark in sorted(marks):
+        evidence = hit if _at_pause(mark, pauses) else miss
+        total += evidence
+        run = min(0, run + evidence)
+        worst = min(worst, run)
+    return total >= min(CONVINCING, 0.7 * hit * len(marks)) and worst > -ADRIFT
+
+
+def _at_pause(mark: Span, pauses: Pauses) -> bool:
+    """Whether speech stops or starts there. The middle of a song would prove nothing."""
+    return any(
+        pause.length >= PAUSE
+        and min(abs(at - pause.start), abs(at - pause.end)) <= NEAR + min(pause.length // 4, NEAR)
+        for at in {mark.start, mark.end}
+        for pause in pauses.touching(Span(at - 2 * NEAR, at + 2 * NEAR))
+    )
