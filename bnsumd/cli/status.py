@@ -12,7 +12,7 @@ import typer
 from bnsumd.cli.app import ConfigOption, app
 
 if TYPE_CHECKING:
-    from bnsumd.daemon.status import Report, SourceStatus
+    from bnsumd.store.status import Report, SourceStatus
 
 COLOURS = {"ok": "green", "degraded": "yellow", "failing": "red"}
 
@@ -24,9 +24,9 @@ def status(
 ) -> None:
     """Show each source's health, what is waiting, and the next edition."""
     from bnsumd.config import load_config
-    from bnsumd.daemon.status import report
     from bnsumd.store.home import Home
     from bnsumd.store.lock import is_running
+    from bnsumd.store.status import report
 
     config = load_config(config_path)
     home = Home(config.storage.dir)

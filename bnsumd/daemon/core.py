@@ -2,8 +2,8 @@
 
 import os
 import signal
+import sqlite3
 import threading
-import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -44,15 +44,7 @@ class Core:
         self.gatherer.folders.apply(config, self.context.of_kind("folder"))
         refresh(config, self.context.home, self.db)
 
-    def tidy(self) -> None:
-        config, home = self.context.config, self.context.home
-        with home.open() as db:
-            retention.expire(config, home, db, time.time())
-            retention.make_room(config, home, db)
-            refresh(config, home, db)
-
     def once(self) -> Draft:
-        self.tidy()
         with ThreadPoolExecutor(1) as pool:
             work = pool.submit(self.publisher.once)
             work.add_done_callback(lambda _: self._signals.put(0))
@@ -96,5 +88,7 @@ def started(config: Config) -> Iterator[Core]:
             core.gatherer.analysis_lane.start()
             core.gatherer.words_lane.start()
             yield core
+        except sqlite3.OperationalError as error:
+            raise BnsumdError(f"cannot write to {home.database}: {error}; check its disk") from error
         finally:
             core.stop()

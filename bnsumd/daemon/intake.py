@@ -13,8 +13,9 @@ from bnsumd.daemon.context import Context
 from bnsumd.daemon.downloading import fetch_audio
 from bnsumd.daemon.lane import explain
 from bnsumd.daemon.polling import poll_feed
+from bnsumd.daemon.tidying import tidy
 from bnsumd.sources.http import Web
-from bnsumd.store import recordings, retention, sources
+from bnsumd.store import recordings, sources
 from bnsumd.store.recordings import OF_ACTIVE_SOURCES, Recording
 from bnsumd.store.space import has_room
 
@@ -92,9 +93,14 @@ class Intake:
             announced = recordings.select(
                 db, f"state = 'announced' AND {OF_ACTIVE_SOURCES} ORDER BY attempts, id"
             )
-            due = [each for each in announced if each.due_at <= now or each.id in self._hurried]
+            due = [
+                each
+                for each in announced
+                # A poll under way may bring a renewed address.
+                if (each.due_at <= now or each.id in self._hurried) and each.source_id not in self._polls
+            ]
             if due and not has_room(context.config, context.home):
-                retention.make_room(context.config, context.home, db)
+                tidy(context)
                 if not has_room(context.config, context.home):
                     self._no_room = True
                     return

@@ -7,10 +7,10 @@ import structlog
 from bnsumd.daemon.context import Context
 from bnsumd.daemon.gathering import Gatherer
 from bnsumd.daemon.publishing import Draft, commit
-from bnsumd.daemon.schedule import Appointment, next_appointment
+from bnsumd.daemon.tidying import tidy
 from bnsumd.daemon.worker import DiskFull, JobFailed, Worker
-from bnsumd.store import editions, retention, sources
-from bnsumd.web.folder import refresh
+from bnsumd.edition.schedule import Appointment, next_appointment
+from bnsumd.store import editions, retention, settings, sources
 
 LEAST_GATHER_SECONDS = 45
 LATE_GATHER_SECONDS = 1800  # with no time to be ready by, completeness counts for more
@@ -79,8 +79,11 @@ class Publisher:
     def _is_owed(self) -> bool:
         """Neither the first edition nor one that an outage prevented waits for tomorrow."""
         with self._context.home.open() as db:
-            latest = editions.latest(db)
-            if self._gave_up or (latest and (not latest.notice or sources.select(db, "active AND failures"))):
+            has_recovered = settings.lines(db, settings.OUTAGE) and not sources.select(
+                db, "active AND failures"
+            )
+            is_first = not editions.select(db, "NOT notice LIMIT 1")
+            if self._gave_up or not (is_first or has_recovered):
                 return False
             finished = db.execute(
                 "SELECT 1 FROM stories INDEXED BY stories_waiting CROSS JOIN recordings"
@@ -102,8 +105,7 @@ class Publisher:
         return draft
 
     def _write_feed(self) -> None:
-        with self._context.home.open() as db:
-            refresh(self._context.config, self._context.home, db)
+        tidy(self._context)
         self._feed_is_behind = False
 
     def _draft(self) -> Draft:

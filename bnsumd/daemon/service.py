@@ -3,6 +3,7 @@
 import signal
 import sqlite3
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import structlog
@@ -13,6 +14,7 @@ from bnsumd.daemon.core import Core
 from bnsumd.daemon.lane import Lane, explain
 from bnsumd.daemon.publisher import LATE_GATHER_SECONDS
 from bnsumd.daemon.systemd import Supervisor
+from bnsumd.daemon.tidying import tidy
 from bnsumd.daemon.timetable import Timetable
 from bnsumd.errors import BnsumdError, UsageError
 from bnsumd.store import settings
@@ -43,7 +45,7 @@ class Service:
         self._site = Site(core.context.config, core.context.home, self._stalled, core.gatherer.live.level)
         self._server = WebServer(make_app(self._site), core.context.config.server)
         self._timetable = Timetable(
-            poll=core.gatherer.intake.look, publish=self._publishing.wake, tidy=core.tidy
+            poll=core.gatherer.intake.look, publish=self._publishing.wake, tidy=partial(tidy, core.context)
         )
         self._db_version = 0
         self._trouble: str | None = None

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from bnsumd.errors import BnsumdError
@@ -17,10 +17,17 @@ LOCK_WAIT_SECONDS = 30
 @contextmanager
 def connect(path: Path, migrations: Path = MIGRATIONS) -> Iterator[Database]:
     """A connection for one thread. Outside a `transaction`, each statement commits by itself."""
-    with closing(sqlite3.connect(path, timeout=LOCK_WAIT_SECONDS, isolation_level=None)) as db:
-        db.row_factory = sqlite3.Row
-        _migrate(db, path, migrations)
-        db.execute("PRAGMA foreign_keys = ON")
+    with ExitStack() as stack:
+        try:
+            db = stack.enter_context(
+                closing(sqlite3.connect(path, timeout=LOCK_WAIT_SECONDS, isolation_level=None))
+            )
+            db.row_factory = sqlite3.Row
+            _migrate(db, path, migrations)
+            db.execute("PRAGMA foreign_keys = ON")
+        except sqlite3.Error as error:
+            mend = "check its owner and the room on its disk, or restore a backup"
+            raise BnsumdError(f"cannot open {path}: {error}; {mend}") from error
         yield db
 
 
@@ -51,10 +58,7 @@ def _version(db: Database) -> int:
 def _migrate(db: Database, path: Path, migrations: Path) -> None:
     scripts = [(int(script.name[:3]), script) for script in sorted(migrations.glob("*.sql"))]
     latest = scripts[-1][0]
-    try:
-        found = _version(db)
-    except sqlite3.DatabaseError as error:
-        raise BnsumdError(f"cannot read {path}: {error}; check the disk, or restore a backup") from error
+    found = _version(db)
     if found > latest:
         raise BnsumdError(f"{path} was written by a newer bnsumd (schema {found}, not {latest}); upgrade")
     if found == latest:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from bnsumd.edition.schedule import Round
 from bnsumd.store.database import Database
 
 
@@ -17,12 +18,6 @@ class Edition:
     entry: str
     online: bool
     announced: bool
-
-
-@dataclass(frozen=True, slots=True)
-class Round:
-    slot: float | None  # the configured time that it served
-    held_at: float
 
 
 def add(db: Database, name: str, entry: str, *, notice: bool, now: float) -> int:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from bnsumd.errors import BnsumdError
 from bnsumd.store.database import Database, connect
 
 
@@ -46,12 +47,20 @@ class Home:
         """The web root. It holds one folder, named by the token."""
         return self.root / "public"
 
+    def make_folders(self) -> None:
+        self.private.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for folder in (self.downloads, self.spool, self.scratch):
+            folder.mkdir(exist_ok=True)
+
     @contextmanager
     def open(self) -> Iterator[Database]:
-        if not self.database.exists():
-            self.private.mkdir(mode=0o700, parents=True, exist_ok=True)
-            for folder in (self.downloads, self.spool, self.scratch):
-                folder.mkdir(exist_ok=True)
+        try:
+            if not self.database.exists():
+                self.make_folders()
+        except OSError as error:
+            raise BnsumdError(
+                f"cannot use the data folder {self.root}: {error.strerror}; run as its owner, or change [storage] dir"
+            ) from error
         with connect(self.database) as db:
             yield db
 

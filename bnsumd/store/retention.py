@@ -11,11 +11,13 @@ DAY = 86_400
 HISTORY_DAYS = 400
 
 _WAITING = "id IN (SELECT recording_id FROM stories INDEXED BY stories_waiting WHERE fate IS NULL)"
+_LIVE = "source_id IN (SELECT id FROM sources WHERE kind IN ('stream', 'device'))"
 _SPENT = f"path IS NOT NULL AND +state IN ('analysed', 'failed', 'skipped') AND NOT {_WAITING}"
 
 
 def recover(home: Home, db: Database) -> None:
     """Squares the files with the database after a crash. Only for start-up, when nothing else writes."""
+    home.make_folders()
     db.execute("UPDATE recordings SET state = 'stored' WHERE state = 'live'")
     named = {
         (home.root / row["path"]).stem
@@ -47,19 +49,32 @@ def make_room(config: Config, home: Home, db: Database) -> None:
     for recording in recordings.select(db, f"{_SPENT} ORDER BY added_at"):
         if (needed := needed - release_audio(home, db, recording)) <= 0:
             return
-    excess = size_of(home.root) - config.storage.max_bytes
-    # Downloads wait for room, but live audio keeps coming.
-    for take in recordings.select(
-        db,
-        "path IS NOT NULL AND +state = 'analysed'"
-        " AND source_id IN (SELECT id FROM sources WHERE kind IN ('stream', 'device')) ORDER BY added_at",
-    ):
-        if excess > 0 and size_of(home.spool) > size_of(home.public):
-            excess -= release_audio(home, db, take)
-    for edition in reversed(editions.online(db)[1:]):
-        if excess > 0 and size_of(home.public) > size_of(home.downloads):
-            editions.take_offline(db, edition.id)
-            excess -= sum(map(size_of, home.public.glob(f"*/{edition.name}.*")))
+    # An edition's files go only when the feed is next written, so those already offline do not count.
+    online = [
+        (each.id, sum(map(size_of, home.public.glob(f"*/{each.name}.*")))) for each in editions.online(db)
+    ]
+    published, spooled, downloaded = (
+        sum(size for _, size in online),
+        size_of(home.spool),
+        size_of(home.downloads),
+    )
+    cover_and_feed = sum(size_of(path) for kind in ("png", "xml") for path in home.public.glob(f"*/*.{kind}"))
+    excess = size_of(home.private) + published + cover_and_feed - config.storage.max_bytes
+    takes = recordings.select(
+        db, f"path IS NOT NULL AND +state = 'analysed' AND {_LIVE} ORDER BY added_at DESC"
+    )
+    # The largest part gives way. Downloads do so by waiting, until an edition has used those that are here.
+    while excess > 0:
+        if takes and spooled > published:
+            freed = release_audio(home, db, takes.pop())
+            spooled -= freed
+        elif online[1:] and published > downloaded:
+            oldest, freed = online.pop()
+            editions.take_offline(db, oldest)
+            published -= freed
+        else:
+            return
+        excess -= freed
 
 
 def release_audio(home: Home, db: Database, recording: Recording) -> int:

@@ -64,6 +64,8 @@ def enrol(db: Database, configured: Sequence[Source]) -> dict[int, Source]:
             update(db, id, name=source.name, locator=source.key, active=not source.paused)
             if record and (record.locator != source.key or record.failures or not record.active):
                 update(db, id, due_at=0)  # the user may just have mended it
+            if record and not record.active:
+                update(db, id, succeeded_at=None)  # it starts afresh, and does not catch up on its pause
             if not source.paused:
                 active[id] = source
     return active

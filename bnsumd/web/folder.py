@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from bnsumd.config import Config
-from bnsumd.edition.entry import Entry
+from bnsumd.edition.entry import AUDIO, Entry
 from bnsumd.edition.rss import COVER, FEED_NAME, Channel, feed_xml
 from bnsumd.store import codec, editions, settings
 from bnsumd.store.database import Database, transaction
@@ -16,7 +16,8 @@ def refresh(config: Config, home: Home, db: Database) -> None:
     # The database's write lock also keeps a rotation and a new edition from crossing here.
     with transaction(db):
         folder = published_folder(home, db)
-        entries = [codec.load(Entry, edition.entry) for edition in editions.online(db)]
+        listed = (codec.load(Entry, edition.entry) for edition in editions.online(db))
+        entries = [entry for entry in listed if (folder / f"{entry.name}{AUDIO}").exists()]
         channel = Channel(config.digest.title, settings.podcast_guid(db), config.digest.language)
         _write(home, folder / COVER.name, COVER.read_bytes())
         _write(home, folder / FEED_NAME, feed_xml(channel, entries, base_url(config.server, folder.name)))

@@ -8,7 +8,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Gauge, Pro
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from bnsumd.daemon import status
+from bnsumd.store import status
 from bnsumd.store.space import size_of
 from bnsumd.web.site import Site
 

@@ -82,6 +82,18 @@ def test_a_catch_up_waits_for_the_network(box, site, news):
     assert box.chapters(item)[0]["title"].startswith("Late")
 
 
+def test_an_edition_that_an_outage_prevented_comes_when_it_ends(box, site, news):
+    news.add("Earlier", short_item(1))
+    box.run("run", "--once")
+    feed, site.routes["/news.xml"] = site.routes["/news.xml"], Answer(status=503)
+    box.run("run", "--once", expect=1)
+    site.routes["/news.xml"] = feed
+    news.add("Delayed", short_item(2))
+    with box.running():
+        wait_for(lambda: len(box.items()) == 3)
+    assert box.chapters(box.items()[0])[0]["title"].startswith("Delayed")
+
+
 def test_a_worker_that_is_killed_takes_nothing_along(box, news):
     news.add("Survivor", short_item(1))
     with box.running() as daemon:

@@ -2,8 +2,7 @@ import time
 
 import pytest
 
-from bnsumd.daemon import status
-from bnsumd.store import recordings, sources
+from bnsumd.store import recordings, sources, status
 from tests.rigs.history import add_recording
 
 

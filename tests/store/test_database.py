@@ -1,4 +1,3 @@
-import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -27,7 +26,7 @@ def test_a_later_version_migrates_and_keeps_the_data(first_version):
 def test_a_migration_that_breaks_off_changes_nothing(first_version):
     broken = first_version / "002_broken.sql"
     broken.write_text("DELETE FROM notes;\nDELETE FROM nowhere;\n")
-    with pytest.raises(sqlite3.OperationalError), connect(first_version / "db", first_version):
+    with pytest.raises(BnsumdError, match="no such table"), connect(first_version / "db", first_version):
         pass
     broken.unlink()
     with connect(first_version / "db", first_version) as db:

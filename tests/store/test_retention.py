@@ -3,7 +3,7 @@ import time
 import pytest
 
 from bnsumd.config import Config, Source, Storage
-from bnsumd.store import editions, recordings, retention, sources, space, stories
+from bnsumd.store import recordings, retention, sources, space, stories
 from bnsumd.store.home import Home
 from bnsumd.web.folder import refresh
 from tests.rigs.history import DAY, add_edition, add_recording, made_up_analysis
@@ -80,6 +80,21 @@ def test_the_cap_takes_used_audio_before_editions_and_never_waiting_downloads(ho
     assert not space.has_room(config, home)
 
 
+def test_making_room_again_before_the_feed_is_written_costs_no_further_edition(home, db):
+    names = [add_edition(home, db, NOW - age, size=10 * MB) for age in (4, 3, 2, 1)]
+    retention.make_room(Config(storage=Storage(dir=home.root, max_gb=0.035)), home, db)
+    tidy(home, db, max_gb=0.035)
+    assert published(home) == set(names[1:])
+
+
+def test_an_edition_that_was_deleted_by_hand_leaves_the_feed(home, db):
+    gone, kept = (add_edition(home, db, NOW - age) for age in (2, 1))
+    next(home.public.glob(f"*/{gone}.mp3")).unlink()
+    tidy(home, db)
+    feed = next(home.public.glob("*/feed.xml")).read_text()
+    assert kept in feed and gone not in feed
+
+
 def test_live_audio_cannot_outgrow_the_cap(home, db):
     takes = [add_recording(home, db, RADIO, NOW - age, size=10 * MB, folder="spool") for age in (3, 2, 1)]
     tidy(home, db, max_gb=0.025)
@@ -105,4 +120,3 @@ def test_a_new_analysis_revives_no_story_that_had_its_turn(home, db):
     longer = made_up_analysis(3)
     stories.save_analysis(db, take, longer)
     assert stories.waiting(db) == {take: [longer.stories[2]]}
-    assert editions.latest(db).online

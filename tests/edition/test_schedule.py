@@ -5,8 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bnsumd.daemon.schedule import HEAD_START, next_appointment
-from bnsumd.store.editions import Round
+from bnsumd.edition.schedule import HEAD_START, Round, next_appointment
 
 BERLIN = ZoneInfo("Europe/Berlin")
 SEVEN = [time(7)]

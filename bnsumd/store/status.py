@@ -1,0 +1,132 @@
+"""How things stand, for `bnsumd status`, the page and the metrics. It only reads."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Literal
+
+from bnsumd.config import Config, Source
+from bnsumd.edition.schedule import next_appointment
+from bnsumd.store import editions, recordings, settings, sources
+from bnsumd.store.database import Database
+from bnsumd.store.recordings import FAILURE_MATTERS_SECONDS, Recording
+from bnsumd.store.sources import SourceRecord
+from bnsumd.store.space import reserve_missing
+
+Health = Literal["new", "ok", "degraded", "failing", "paused"]
+
+DISK_FULL = "the disk is full, or nearly; work resumes when there is room"
+NOT_NEWS = "does not sound like news (a long interview?), so only its opening is played"
+
+
+@dataclass(frozen=True, slots=True)
+class FailedRecording:
+    id: int
+    title: str
+    error: str
+
+
+@dataclass(frozen=True, slots=True)
+class SourceStatus:
+    name: str
+    kind: str
+    health: Health
+    id: int | None = None
+    error: str | None = None
+    failing_since: float | None = None
+    last_success: float | None = None
+    warnings: tuple[str, ...] = ()
+    sounds_like_news: bool = True
+    waiting: int = 0  # stories
+    provisional: int = 0  # of those, the ones in live audio that is still being recorded
+    pending: int = 0  # recordings still to fetch or analyse
+    failed: tuple[FailedRecording, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    sources: tuple[SourceStatus, ...]
+    next_edition: float  # in the past, if it is overdue
+    last_edition: float | None
+    troubles: tuple[str, ...]  # of the daemon itself
+
+    @property
+    def degraded(self) -> bool:
+        return bool(self.troubles) or any(source.health in ("degraded", "failing") for source in self.sources)
+
+
+def report(config: Config, db: Database, now: float) -> Report:
+    known, work = sources.recognise(db, config.sources), _work_by_source(db, now)
+    last = editions.select(db, "NOT notice ORDER BY id DESC LIMIT 1")
+    # Seen for ourselves, as the daemon may have no room to say so.
+    is_full = reserve_missing(config.storage.dir) > 0
+    return Report(
+        sources=tuple(_source_status(db, source, known.get(source.name), work) for source in config.sources),
+        next_edition=next_appointment(config.digest.at, config.digest.zone, editions.rounds(db), now).slot,
+        last_edition=last[0].published_at if last else None,
+        troubles=(*[DISK_FULL] * is_full, *settings.lines(db, settings.TROUBLES)),
+    )
+
+
+@dataclass(slots=True)
+class _Work:
+    pending: list[Recording] = field(default_factory=list)
+    failed: list[Recording] = field(default_factory=list)
+    waiting: int = 0
+    provisional: int = 0
+
+
+def _work_by_source(db: Database, now: float) -> defaultdict[int, _Work]:
+    work = defaultdict[int, _Work](_Work)
+    for recording in recordings.select(db, "state IN ('announced', 'stored')"):
+        work[recording.source_id].pending.append(recording)
+    for recording in recordings.select(
+        db, "state = 'failed' AND added_at > ?", now - FAILURE_MATTERS_SECONDS
+    ):
+        work[recording.source_id].failed.append(recording)
+    for source_id, waiting, provisional in db.execute(
+        "SELECT source_id, count(*), sum(state = 'live') FROM stories INDEXED BY stories_waiting"
+        " CROSS JOIN recordings ON recordings.id = recording_id WHERE fate IS NULL GROUP BY source_id"
+    ):
+        work[source_id].waiting, work[source_id].provisional = waiting, provisional
+    return work
+
+
+def _source_status(
+    db: Database, source: Source, record: SourceRecord | None, all_work: defaultdict[int, _Work]
+) -> SourceStatus:
+    if source.paused or record is None:
+        return SourceStatus(
+            source.name, source.kind, "paused" if source.paused else "new", record.id if record else None
+        )
+    work = all_work[record.id]
+    latest = recordings.select(
+        db, "source_id = ? AND +state = 'analysed' ORDER BY aired_at DESC LIMIT 5", record.id
+    )
+    last_transcribed = [recording for recording in latest if recording.words in ("done", "failed")][:1]
+    warnings = [record.warning] if record.warning else []
+    warnings += [f'"{r.title}" will be tried again: {r.error}' for r in work.pending if r.error]
+    warnings += [f'"{r.title}" has no transcript: {r.error}' for r in last_transcribed if r.words == "failed"]
+    health: Health = "ok" if record.succeeded_at else "new"
+    if warnings or any(not recording.reported for recording in work.failed):
+        health = "degraded"
+    is_news = source.kind in ("stream", "device") or _sounds_like_news(latest)
+    return SourceStatus(
+        name=source.name,
+        kind=source.kind,
+        health="failing" if record.failures else health,
+        id=record.id,
+        error=record.error,
+        failing_since=record.failing_since,
+        last_success=record.succeeded_at,
+        warnings=tuple(warnings if is_news else [*warnings, NOT_NEWS]),
+        sounds_like_news=is_news,
+        waiting=work.waiting,
+        provisional=work.provisional,
+        pending=len(work.pending),
+        failed=tuple(FailedRecording(r.id, r.title, r.error or "") for r in work.failed),
+    )
+
+
+def _sounds_like_news(latest: list[Recording]) -> bool:
+    """By most of its latest recordings, so that one special edition does not brand a news show."""
+    return 2 * sum(recording.is_news for recording in latest) >= len(latest)
