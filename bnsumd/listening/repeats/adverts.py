@@ -36,17 +36,21 @@ def is_advert(repeat: Repeat, repeats: Sequence[Repeat], analysis: Analysis) -> 
     words = speech(analysis, repeat.span)
     if words < IDENT:
         return True
+    # An item's only "anchor" may well be the first voice of the advert that opens it.
+    reported = _holds_a_report(repeat, analysis)
+    if words > BREAK or (reported and len(analysis.stories) > 1):
+        return False
     shared = {each.span for each in repeats if each.other == repeat.other}
-    share = sum(span.length for span in shared) / min(analysis.length, repeat.other_length)
-    if words > BREAK or share > 0.75:
-        return False
-    inserted = share <= 0.5
-    if inserted and words <= SPOT and _by_strangers(repeat, shared, analysis):
+    shorter = min(analysis.length, repeat.other_length)
+    share = sum(span.length for span in shared) / shorter
+    if share <= 0.5 and words <= SPOT and _by_strangers(repeat, shared, analysis):
         return True
-    if _holds_a_report(repeat, analysis):
+    if reported:
         return False
-    outlives_news = repeat.apart >= (ANOTHER_DAY if _keeps_its_slot(repeat, analysis) else STALE)
-    return _over_music(repeat, words, analysis) or (inserted and outlives_news)
+    if share <= 0.75 and _over_music(repeat, words, analysis):
+        return True
+    outlived = ANOTHER_DAY if _keeps_its_slot(repeat, analysis) else STALE
+    return repeat.apart >= outlived and repeat.span.length <= shorter / 2
 
 
 def _by_strangers(repeat: Repeat, shared: set[Span], analysis: Analysis) -> bool:

@@ -68,7 +68,7 @@ def _goes_on(at: int, analysis: Analysis) -> bool:
 
 
 def _trim(story: Story, fresh: Span, analysis: Analysis) -> Story | None:
-    start = story.start if fresh.start <= story.start else _first_words(fresh, analysis)
+    start = max(story.start, _first_words(fresh, analysis)) if fresh.start > story.start else story.start
     if speech(analysis, Span(start, fresh.end)) < SHORTEST:
         return None
     end = min(story.lead.end, fresh.end)
@@ -87,11 +87,12 @@ def _trim(story: Story, fresh: Span, analysis: Analysis) -> Story | None:
 
 
 def _first_words(fresh: Span, analysis: Analysis) -> int:
-    """Where the next sentence starts, if it is near or only silence or music comes first."""
-    start = min((each.start for each in analysis.sentences if each.start >= fresh.start - BLUR), default=None)
-    if start is None or speech(analysis, Span(fresh.start, start)) > 2 * BLUR:
-        return fresh.start
-    return start
+    """Where a sentence starts, if one is near. A match may run on into a first word that sounds alike."""
+    for sentence in analysis.sentences:
+        between = Span(*sorted((sentence.start, fresh.start)))
+        if sentence.end > fresh.start + BLUR and speech(analysis, between) <= 2 * BLUR:
+            return sentence.start
+    return fresh.start
 
 
 def _new_lead_end(story: Story, fresh: Span, analysis: Analysis) -> int:

@@ -47,6 +47,16 @@ def test_a_story_with_its_report_is_no_advert_however_often_it_recurs(hours):
     assert judge(TOLD, SHOW, repeats, {}) == TOLD
 
 
+def test_a_story_whose_presenter_has_no_other_is_no_advert():
+    turns = (Turn(at(0, 20), 9, True), *SHOW.turns[1:])
+    assert judge(TOLD, replace(SHOW, turns=turns), [repeat(0, 60)], {}) == TOLD
+
+
+def test_an_advert_in_two_voices_is_not_an_items_lead_and_report():
+    item = show([(0, 15, STRANGER), (15, 30, 3), (31, 91, REPORTER)], [(0, 15, 91)], anchor=STRANGER)
+    assert judge(item.stories[0], item, [repeat(0, 30)], {}).start == samples(31)
+
+
 def test_a_story_that_the_anchor_reads_is_no_advert_either():
     assert judge(READ, SHOW, [repeat(60, 80, hours, other=hours) for hours in range(1, 30)], {}) == READ
 
@@ -95,6 +105,10 @@ def test_an_item_that_comes_again_behind_a_new_advert_is_not_the_advert():
 def test_a_jingle_at_either_end_of_a_lead_is_trimmed():
     judged = judge(LAST, SHOW, [repeat(81, 84.5), repeat(97.2, 100)], {})
     assert (judged.lead, judged.title) == (at(84.5, 97), "Title")
+
+
+def test_a_match_that_runs_into_the_first_word_does_not_cut_it():
+    assert judge(LAST, SHOW, [repeat(79, 83)], {}) == LAST
 
 
 def test_a_sting_within_a_lead_changes_nothing():
