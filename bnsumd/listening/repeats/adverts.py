@@ -1,5 +1,6 @@
 """What tells an advert from a story that is broadcast again. That it recurs does not."""
 
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -28,7 +29,9 @@ class Repeat:
 
 
 def speech(analysis: Analysis, span: Span) -> int:
-    return sum(turn.span.overlap(span) for turn in analysis.turns)
+    first = bisect_right(analysis.turns, span.start, key=lambda turn: turn.span.end)
+    last = bisect_left(analysis.turns, span.end, key=lambda turn: turn.span.start)
+    return sum(turn.span.overlap(span) for turn in analysis.turns[first:last])
 
 
 def is_advert(repeat: Repeat, repeats: Sequence[Repeat], analysis: Analysis) -> bool:

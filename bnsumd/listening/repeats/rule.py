@@ -14,6 +14,7 @@ Verdict = Literal["advert", "repeat"]
 
 BLUR = samples(0.6)  # how well the edges of a repeat are known
 SHORTEST = samples(3)
+PREAMBLE = samples(7)
 OPENING = samples(25)
 
 
@@ -35,12 +36,12 @@ def judge(
     for repeat in near:
         if _was_heard(repeat, story.lead, aired.get(repeat.other, ())):
             unwanted.setdefault(repeat.span, "repeat")
-    fresh = _first_fresh(whole, sorted(unwanted), analysis)
-    if fresh.start <= story.start and fresh.end >= story.lead.end - BLUR:
+    if not any(span.overlap(story.lead) > BLUR for span in unwanted):
         return story
-    if trimmed := _trim(story, fresh, analysis):
-        return trimmed
-    return unwanted[max(unwanted, key=story.lead.overlap)]
+    stretches = _fresh_stretches(whole, story.lead, sorted(unwanted), analysis)
+    fresh = next((span for span in stretches if not _is_preamble(span, story.lead)), None)
+    trimmed = _trim(story, fresh, analysis) if fresh else None
+    return trimmed or unwanted[max(unwanted, key=story.lead.overlap)]
 
 
 def _was_heard(repeat: Repeat, lead: Span, clips: Sequence[Span]) -> bool:
@@ -51,39 +52,36 @@ def _was_heard(repeat: Repeat, lead: Span, clips: Sequence[Span]) -> bool:
     return any(clip.overlap(copy) > max(BLUR, min(clip.length, copy.length) / 2) for clip in clips)
 
 
-def _first_fresh(whole: Span, unwanted: list[Span], analysis: Analysis) -> Span:
-    """The first stretch between the unwanted ones that has something to say."""
-    start = whole.start
+def _fresh_stretches(whole: Span, lead: Span, unwanted: list[Span], analysis: Analysis) -> list[Span]:
+    """Those between the unwanted ones that have something to say."""
+    stretches, start = [], whole.start
     for span in unwanted:
-        if speech(analysis, Span(start, span.start)) < SHORTEST:
+        within = speech(analysis, Span(start, span.start)) >= SHORTEST and span.end < lead.end - SHORTEST
+        if not (within and speech(analysis, span) < IDENT):  # a sting, or music in a pause, ends no lead
+            stretches.append(Span(start, span.start))
             start = max(start, span.end)
-        elif speech(analysis, span) >= IDENT or not _goes_on(span.end, analysis):
-            return Span(start, span.start)
-    return Span(start, max(start, whole.end))
+    return [span for span in (*stretches, Span(start, whole.end)) if speech(analysis, span) >= SHORTEST]
 
 
-def _goes_on(at: int, analysis: Analysis) -> bool:
-    """A lead continues past here: a sting within it, or its music in a pause, does not end it."""
-    return any(story.start < at < story.lead.end - SHORTEST for story in analysis.stories)
+def _is_preamble(fresh: Span, lead: Span) -> bool:
+    """A few words before a longer advert are a greeting, or announce the advert."""
+    return fresh.length < PREAMBLE and lead.end - fresh.end > fresh.length
 
 
 def _trim(story: Story, fresh: Span, analysis: Analysis) -> Story | None:
     start = max(story.start, _first_words(fresh, analysis)) if fresh.start > story.start else story.start
-    if speech(analysis, Span(start, fresh.end)) < SHORTEST:
-        return None
-    end = min(story.lead.end, fresh.end)
     if speech(analysis, Span(story.start, start)) >= IDENT:
         story = replace(story, title="", text="")  # they are the words of what was cut
-    if end - start < IDENT and start > story.start:
-        if (end := _new_lead_end(story, Span(start, fresh.end), analysis)) <= start:
-            return None
-        ends = [Stop(sentence.end) for sentence in analysis.sentences]
-    else:
-        ends = list(story.stops)
-    stops = [stop for stop in ends if start + SHORTEST <= stop.at <= min(end, fresh.end + BLUR)]
+    stops, end = story.stops, min(story.lead.end, fresh.end)
+    if start > story.start and end - start < IDENT:
+        stops = tuple(Stop(sentence.end) for sentence in analysis.sentences)
+        end = _new_lead_end(story, Span(start, fresh.end), analysis)
+    if end - start < SHORTEST:
+        return None
+    stops = tuple(stop for stop in stops if start + SHORTEST <= stop.at <= end + BLUR // 2)
     if not stops or speech(analysis, Span(stops[-1].at, end)) > BLUR:
-        stops.append(Stop(end))
-    return replace(story, start=start, stops=tuple(stops), end=max(story.end, stops[-1].at))
+        stops += (Stop(end),)
+    return replace(story, start=start, stops=stops, end=max(story.end, stops[-1].at))
 
 
 def _first_words(fresh: Span, analysis: Analysis) -> int:

@@ -3,9 +3,8 @@
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from bnsumd.daemon import status
 from bnsumd.edition.entry import AUDIO, Entry
-from bnsumd.store import browsing, codec, editions
+from bnsumd.store import browsing, codec, editions, status
 from bnsumd.store.editions import Edition
 from bnsumd.web.page.owner import unlock
 from bnsumd.web.page.sources import week

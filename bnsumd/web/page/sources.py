@@ -2,8 +2,7 @@
 
 from starlette.responses import JSONResponse, Response
 
-from bnsumd.daemon import status
-from bnsumd.store import browsing
+from bnsumd.store import browsing, status
 from bnsumd.store.browsing import Saving
 from bnsumd.store.sources import select
 from bnsumd.web.page.visit import Visit, view

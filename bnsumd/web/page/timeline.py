@@ -75,9 +75,12 @@ def lanes(analysis: Analysis, voices: Sequence[Speaker], repeats: Sequence[Repea
 
 def asides(analysis: Analysis, repeats: Sequence[Repeat], leads: Sequence[Span]) -> list[tuple[Span, str]]:
     """What was said but never offered to an edition, with what it was."""
-    distinct = {repeat.span: repeat for repeat in repeats if speech(analysis, repeat.span) >= IDENT}
-    adverts = _merged((span for span, each in distinct.items() if is_advert(each, repeats, analysis)), 0)
-    found = [(span, "advert") for span in adverts]
+    adverts: list[Span] = []
+    for repeat in repeats:  # in order, so an advert's many other copies need not be judged
+        is_new = not adverts or repeat.span.end > adverts[-1].end + IDENT
+        if is_new and speech(analysis, repeat.span) >= IDENT and is_advert(repeat, repeats, analysis):
+            adverts.append(repeat.span)
+    found = [(span, "advert") for span in _merged(adverts, 0)]
     found += [(remark.span, remark.kind) for remark in analysis.remarks if remark.kind != "question"]
     return [
         (span, kind)

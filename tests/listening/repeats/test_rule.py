@@ -111,6 +111,11 @@ def test_a_match_that_runs_into_the_first_word_does_not_cut_it():
     assert judge(LAST, SHOW, [repeat(79, 83)], {}) == LAST
 
 
+def test_a_greeting_before_an_advert_does_not_stand_in_for_the_story_after_it():
+    analysis = show([(0, 100, REPORTER), (100, 140, ANCHOR)], [(0, 20, 100), (100, 140, 140)])
+    assert judge(analysis.stories[1], analysis, [repeat(105, 120, hours=72)], {}).lead == at(120, 140)
+
+
 def test_a_sting_within_a_lead_changes_nothing():
     assert judge(LAST, SHOW, [repeat(88, 90)], {}) == LAST
 

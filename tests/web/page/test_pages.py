@@ -8,9 +8,8 @@ import httpx
 import pytest
 
 from bnsumd import sample
-from bnsumd.daemon import status
 from bnsumd.span import samples
-from bnsumd.store import recordings, sources
+from bnsumd.store import recordings, sources, status
 from bnsumd.web.page.subscribe import reach
 from tests.rigs.daemon import Installation
 from tests.rigs.history import add_edition, add_recording
