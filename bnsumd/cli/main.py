@@ -1,5 +1,8 @@
 """The entry point: gathers the commands and turns failures into a line and an exit code."""
 
+import atexit
+import gc
+import io
 import os
 import sys
 from importlib import import_module
@@ -24,6 +27,9 @@ COMMAND_MODULES = (
 def main() -> None:
     # Our matrices are small: further BLAS threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    atexit.register(gc.freeze)  # a last collection would be a fifth of a light command's time
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a title must not crash a terminal that cannot show it
     for name in COMMAND_MODULES:
         import_module(f"bnsumd.cli.{name}")
     try:

@@ -7,6 +7,7 @@ wrong anchors, long turns appear that nobody introduced.
 from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
+from functools import cache
 from itertools import groupby, pairwise
 from statistics import median
 
@@ -25,7 +26,7 @@ LONGEST_QUESTION = 25.0
 LONGEST_REPORT = 150.0
 MOST_ANCHORS = 5
 CO_ANCHOR = 4.5  # the evidence, in leads and explained turns, that a second anchor needs
-KNOWN = 3.5  # what it counts to have presented this source before
+KNOWN = 2.7  # what it counts to have presented this source before
 UNLIKE, ALIKE = 0.5, 0.8  # cosines between which a voice grows likelier to be an anchor's, changed
 
 
@@ -35,14 +36,12 @@ class Stretch:
 
     speeches: Sequence[Speech]
     by_anchor: bool
-
-    @property
-    def seconds(self) -> float:
-        return sum(speech.span.seconds for speech in self.speeches)
+    seconds: float
 
 
 def stretches(speeches: Sequence[Speech], anchors: frozenset[int]) -> list[Stretch]:
-    return [Stretch(list(run), own) for own, run in groupby(speeches, lambda one: one.voice in anchors)]
+    runs = ((own, list(run)) for own, run in groupby(speeches, lambda speech: speech.voice in anchors))
+    return [Stretch(run, own, sum([speech.seconds for speech in run])) for own, run in runs]
 
 
 def is_question(parts: Sequence[Stretch], index: int) -> bool:
@@ -78,6 +77,7 @@ def find_anchors(speeches: Sequence[Speech], memory: Memory, count: int | None) 
     given = frozenset(voice for voice, verdict in verdicts.items() if verdict)
     candidates = _candidates(speeches, prints.keys() - verdicts.keys())
 
+    @cache
     def worth(anchors: frozenset[int]) -> float:
         total = _fit(speeches, anchors) + KNOWN * sum(known[voice] is not None for voice in anchors)
         for earlier, voice in enumerate(ranked := sorted(anchors, key=lambda voice: voice not in given)):
@@ -106,22 +106,18 @@ def find_anchors(speeches: Sequence[Speech], memory: Memory, count: int | None) 
 
 
 def _candidates(speeches: Sequence[Speech], voices: Set[int]) -> frozenset[int]:
-    return frozenset(
-        speech.voice for speech in speeches if speech.voice in voices and speech.span.seconds > 2
-    )
+    return frozenset(speech.voice for speech in speeches if speech.voice in voices and speech.seconds > 2)
 
 
 def _fit(speeches: Sequence[Speech], anchors: frozenset[int]) -> float:
     parts = stretches(speeches, anchors)
     fit = sum(min(report.seconds / (2 * SHORTEST_REPORT), 1) for _, report in handovers(parts))
-    opener = next((speech for speech in speeches if speech.span.seconds >= SHORTEST_LEAD), speeches[0])
+    opener = next((speech for speech in speeches if speech.seconds >= SHORTEST_LEAD), speeches[0])
     fit += opener.voice in anchors and not opener.before_music
     for index, part in enumerate(parts):
         if part.by_anchor:
             fit += min(part.seconds, 60) / 600  # between equals, the one who says more
-            fit -= sum(
-                a.voice != b.voice and b.span.seconds > SHORTEST_LEAD for a, b in pairwise(part.speeches)
-            )
+            fit -= sum(a.voice != b.voice and b.seconds > SHORTEST_LEAD for a, b in pairwise(part.speeches))
         else:
             handed = index > 0 and not part.speeches[0].after_music
             fit -= _unexplained(part, handed and (index > 1 or parts[0].seconds >= SHORTEST_LEAD))
@@ -134,7 +130,7 @@ def _unexplained(report: Stretch, introduced: bool) -> float:
     totals: dict[int, float] = defaultdict(float)
     cost = 0.0
     for index, speech in enumerate(report.speeches):
-        seconds, recent = speech.span.seconds, voices[max(index - 3, 0) : index]
+        seconds, recent = speech.seconds, voices[max(index - 3, 0) : index]
         totals[speech.voice] += seconds
         is_bite = seconds < LONGEST_BITE and any(voice in recent for voice in voices[index + 1 : index + 3])
         if seconds >= SHORTEST_LEAD and not (is_bite or speech.voice in recent or (introduced and not index)):

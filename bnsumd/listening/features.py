@@ -23,7 +23,7 @@ class Spectrogram:
         self._hop, self._batch = hop, batch
         taper = np.hanning(window + 1)[:-1]
         # Scaled so that a frame's powers add up to its mean square.
-        self._taper = (taper * np.sqrt(2 / (window * (taper**2).sum()))).astype(np.float32)
+        self._taper = (taper * np.sqrt(2 * window / (taper**2).sum())).astype(np.float32)
         self._margin = (window - hop) // 2
         self._waiting: list[Floats] = [np.zeros(self._margin, np.float32)]
         self._count = self._margin
@@ -47,8 +47,8 @@ class Spectrogram:
 
     def _power(self, audio: Floats) -> Floats:
         frames = np.lib.stride_tricks.sliding_window_view(audio, len(self._taper))[:: self._hop]
-        spectrum = np.fft.rfft(frames * self._taper)
-        power: Floats = np.square(spectrum.real) + np.square(spectrum.imag)
+        # Without a `norm`, numpy works in double precision and takes eight times as long.
+        power: Floats = np.square(np.abs(np.fft.rfft(frames * self._taper, norm="forward")))
         return power
 
 

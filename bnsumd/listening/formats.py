@@ -57,7 +57,7 @@ def sounds_like_news(speeches: Sequence[Speech], stories: int) -> bool:
     if total <= LONGEST_ITEM:
         return True
     lecture = total > LONGEST_BULLETIN and most[0] > 0.97 * total
-    brief = sum(speech.span.seconds < 8 for speech in speeches)
+    brief = sum(speech.seconds < 8 for speech in speeches)
     conversation = (
         sum(most) > 0.9 * total
         and most[0] < 0.95 * total
@@ -76,7 +76,7 @@ def is_bulletin(speeches: Sequence[Speech], anchors: frozenset[int], memory: Mem
     dry_leads = sum(part.speeches[-1].bed < 0.5 for part in leads)
     if len(leads) + bool(dry_leads) >= (1 if now - speeches[-1].span.end < STILL_ON_AIR else 3):
         return True
-    dry = sum(one.span.seconds for one in speeches if one.voice in anchors and one.bed < 0.5)
+    dry = sum(one.seconds for one in speeches if one.voice in anchors and one.bed < 0.5)
     has_newsreader = any(known.verdict is not False and known.episodes > 1 for known in memory)
     return dry > LONGEST_LINK * (2.5 if has_newsreader else 1.5)
 
@@ -84,5 +84,5 @@ def is_bulletin(speeches: Sequence[Speech], anchors: frozenset[int], memory: Mem
 def _seconds_by_voice(speeches: Sequence[Speech]) -> Counter[int]:
     seconds: Counter[int] = Counter()
     for speech in speeches:
-        seconds[speech.voice] += round(speech.span.seconds)
+        seconds[speech.voice] += round(speech.seconds)
     return seconds

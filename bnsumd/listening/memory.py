@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from bnsumd.analysis import Analysis, Voiceprint
 
-SAME_VOICE = 0.8  # the least likeness of one voice's prints from different days
+SAME_VOICE = 0.83  # the least likeness of one voice's prints from different days
 FORGET_AFTER = 60 * 86_400
 MOST_VOICES = 24
 MOST_EPISODES = 5  # the weight of the past, capped so that a print follows a new microphone

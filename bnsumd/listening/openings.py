@@ -7,10 +7,9 @@ from bnsumd.span import RATE
 
 STORY_SECONDS, STORY_SPREAD = 34.0, 0.55  # a log-normal: read stories last from a quarter to a whole minute
 LEAD_SECONDS = 21.0  # the lead to a report is shorter
-SHORTEST = 5.0
-LONGEST = 300.0
-EAGERNESS = 1.0
-UNLIKELY = -6.0
+SHORTEST, LONGEST = 5.0, 300.0
+EAGERNESS = 1.0  # log-odds: a missed story is worse than an extra clip
+UNLIKELY = -6.0  # log-odds below which a place is not even tried
 
 
 def story_starts(starts: Sequence[int], odds: Sequence[float], end: int, before_report: bool) -> list[int]:

@@ -19,10 +19,12 @@ SHORTEST_TALK = 8
 SHORTEST_MUSIC = FRAME_RATE
 LONGEST = 10 * FRAME_RATE
 PEAK_REACH = 5  # ticks either side that a change must stand above
-UNLIKE = 0.3  # of the voiceprints either side, from which a change without a pause is worth a cut
+UNLIKE = 0.25  # of the voiceprints either side, from which a change without a pause is worth a cut
+BIC_SCALE = 300  # the ΔBIC that counts as much as wholly unlike voiceprints
 SNAP = 12  # how far such a cut may move to find the faintest talk
-MARGIN = 25  # of the pause on either side, within which a clip starts or ends
-ROOM = 0.5  # dB a frame: of equally quiet places, the one that leaves room for a fade
+MARGIN = 40  # of the pause on either side, within which a clip starts or ends
+ROOM = 15  # that a clip would best leave for its fade
+STRAY = 0.4  # dB quieter that a place must be for each frame that it lies from there
 AUDIBLE = -60  # dB
 
 
@@ -86,7 +88,7 @@ class PhraseCutter:
         talking = frames[:, TALK] > 0.5
         talking[: self._done - origin] = False
         settled = len(frames) if final else len(frames) - PEAK_REACH * TICK
-        peaks, phrases, done = _peaks(curve[:, 1]), [], self._done - origin
+        peaks, phrases, done = _peaks(curve[:, 1] + curve[:, 0] / BIC_SCALE), [], self._done - origin
         spoken = [run for run in runs(talking, SHORTEST_PAUSE) if run[1] - run[0] >= SHORTEST_TALK]
         quiet_until = settled
         for start, end in (part for run in spoken for part in _split(frames[:, TALK], *run, peaks)):
@@ -115,7 +117,7 @@ def _margin(pause: Floats) -> int:
     if len(energy) < 3:
         return len(energy) // 2
     around = (energy[:-2] + energy[1:-1] + energy[2:]) / 3
-    return 1 + int((around - ROOM * np.arange(len(around))).argmin())
+    return 1 + int((around + STRAY * np.abs(np.arange(len(around)) - ROOM)).argmin())
 
 
 def _peaks(unlike: Floats) -> list[int]:

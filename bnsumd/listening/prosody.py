@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bnsumd.listening.bic import Doubles
-from bnsumd.listening.features import FRAME_RATE
+from bnsumd.listening.features import FRAME_RATE, Floats
 from bnsumd.listening.segment import Hearing
 from bnsumd.span import RATE, Span
 
@@ -17,6 +17,10 @@ ENDING = 20  # voiced frames that make a phrase's final syllables
 ONSET = 40  # voiced frames that hold a sentence's first accent
 OPENING = 3 * FRAME_RATE
 
+LONGEST_PAUSE = 5.0  # seconds; in a longer gap someone else spoke, or music played
+USUAL_PAUSE = 0.4
+
+# Log-odds for each unit of: the log of a pause over the usual one; pitch over its spread; decibels.
 END_PAUSE, END_FALL, END_RESET, END_BIAS = 3.0, 2.8, 0.3, -3.8
 STORY_PAUSE, STORY_PITCH, STORY_ENERGY, STORY_BIAS = 3.5, 1.2, 0.5, -2.0
 
@@ -43,7 +47,7 @@ def _features(hearing: Hearing, spans: Sequence[Span]) -> tuple[Doubles, Doubles
     return pause, ((onset - middle) / spread).clip(-2, 4), ((ending - middle) / spread).clip(-2.5, 0), level
 
 
-def _quantile(values: np.ndarray, share: float, default: float) -> float:
+def _quantile(values: Floats, share: float, default: float) -> float:
     return float(np.sort(values)[int(share * len(values))]) if len(values) else default
 
 
@@ -54,8 +58,7 @@ def boundary_odds(hearing: Hearing, spans: Sequence[Span]) -> tuple[Doubles, Dou
     pause, onset, ending, level = _features(hearing, spans)
     interrupted = (pause > LONGEST_PAUSE) | (np.arange(len(spans)) == 0)
     breaths = pause[~interrupted & (pause > 0.1)]
-    usual = float(np.percentile(breaths, 60)) if len(breaths) else 0.4
-    usual = (usual * len(breaths) + 0.4 * 5) / (len(breaths) + 5)
+    usual = float(np.percentile([*breaths, *[USUAL_PAUSE] * 5], 60))  # a few phrases show no habit
     sentence = END_PAUSE * np.log((pause + 0.1) / (usual + 0.1)) - END_FALL * np.roll(ending, 1)
     sentence += END_RESET * (onset - 1) + END_BIAS
     sentence[interrupted] = 5
@@ -68,9 +71,6 @@ def boundary_odds(hearing: Hearing, spans: Sequence[Span]) -> tuple[Doubles, Dou
     story = STORY_PAUSE * long_pause + STORY_PITCH * above_usual(onset)
     story += STORY_ENERGY * above_usual(level).clip(-2, 2) + np.log(probability(sentence + 1)) + STORY_BIAS
     return sentence, story
-
-
-LONGEST_PAUSE = 5.0
 
 
 def probability(odds: Doubles) -> Doubles:

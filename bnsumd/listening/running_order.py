@@ -3,26 +3,20 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from statistics import fmean
+from itertools import pairwise
 
-from bnsumd.analysis import Aside, Remark, Stop, Story
-from bnsumd.listening.anchors import SHORTEST_LEAD, SHORTEST_REPORT, is_question, stretches
+from bnsumd.analysis import Remark, Stop, Story
+from bnsumd.listening.anchors import SHORTEST_REPORT, is_question, stretches
+from bnsumd.listening.asides import LONGEST_GREETING, closing, opening_length, welcome_length
 from bnsumd.listening.lines import Line, extent
 from bnsumd.listening.openings import story_starts
 from bnsumd.listening.speakers import Speech
-from bnsumd.span import Span, samples
+from bnsumd.span import samples
 
 INTERRUPTION = samples(2.5)  # music or another voice for this long ends a clip
 SHORTEST_PAUSE = samples(0.12)  # in which a clip may end
-SHORTEST_STORY = 4.0  # seconds, as are the next four
-LONGEST_GREETING = 15.0
-LONGEST_WELCOME = 8.5  # one that runs straight on into the first story
-LONGEST_SIGN_OFF = 14.0
-LONGEST_HEADLINES = 120.0
-LONG_READ = 55.0
-WELCOME_ODDS, EXPECTED_WELCOME_ODDS = 1.5, -2.5
-AFTER_BITE = 0.0
-NEW_READER = 5.0  # log-odds of a new story
+SHORTEST_STORY = samples(4)
+AFTER_REPORT, NEW_READER, MOST_AFTER_BITE = 10.0, 5.0, 2.0  # log-odds of a new story
 SHORT_SHOW, SHORT_SHOW_ODDS = 150.0, -2.0  # a recording this short is more often one story than several
 
 
@@ -37,45 +31,45 @@ class Passage:
 def running_order(
     lines: Mapping[Speech, list[Line]], speeches: Sequence[Speech], anchors: frozenset[int]
 ) -> tuple[list[Story], list[Remark]]:
-    opening = _opening(speeches, anchors)
+    opening = opening_length(speeches, anchors)
     remarks = [
-        Remark(extent(lines[one]), "greeting" if one.span.seconds < LONGEST_GREETING else "headlines")
+        Remark(extent(lines[one]), "greeting" if one.seconds < LONGEST_GREETING else "headlines")
         for one in speeches[:opening]
         if one.voice in anchors
     ]
-    show_seconds = sum(speech.span.seconds for speech in speeches)
+    show_seconds = sum(speech.seconds for speech in speeches)
     pieces: list[Passage] = []
     for part in _passages(lines, speeches[opening:], anchors):
         if isinstance(part, Remark):
             remarks.append(part)
             continue
-        if not pieces and not remarks and (welcome := _welcome(part.lines)):
+        if not pieces and not remarks and (welcome := welcome_length(part.lines)):
             remarks.append(Remark(extent(part.lines[:welcome]), "greeting"))
             part = replace(part, lines=part.lines[welcome:])
         pieces += _split(part, SHORT_SHOW_ODDS if show_seconds < SHORT_SHOW else 0)
-    while len(pieces) > 1 and (kind := _closing(pieces, speeches[-1].span.end)):
+    show_end = lines[speeches[-1]][-1].span.end
+    while len(pieces) > 1 and not pieces[-1].before_report:
+        earlier = [line for piece in pieces[:-1] for line in piece.lines]
+        if not (kind := closing(pieces[-1].lines, earlier, show_end)):
+            break
         remarks.append(Remark(extent(pieces.pop().lines), kind))
-    ends = sorted([*(piece.lines[0].span.start for piece in pieces), lines[speeches[-1]][-1].span.end])
-    stories = [story_of(piece.lines, end) for piece, end in zip(pieces, ends[1:], strict=True)]
-    return [one for one in stories if one.lead.seconds >= SHORTEST_STORY], sorted(
-        remarks, key=lambda r: r.span
-    )
+    ends = [*(piece.lines[0].span.start for piece in pieces), show_end][1:]
+    stories = [story_of(piece.lines, end) for piece, end in zip(pieces, ends, strict=True)]
+    remarks.sort(key=lambda remark: remark.span)
+    return [story for story in stories if story.lead.length >= SHORTEST_STORY], remarks
 
 
 def story_of(lines: Sequence[Line], end: int) -> Story:
     """Its lead runs until the speaker is first interrupted."""
-    stops = []
-    for line, following in zip(lines, [*lines[1:], None], strict=True):
-        said = line.span.end - lines[0].span.start
-        if not following or (
-            following.span.start - line.span.end > INTERRUPTION and said > samples(SHORTEST_STORY)
-        ):
-            stops.append(Stop(line.span.end))
+    start, stops, last = lines[0].span.start, [], lines[-1]
+    for line, following in pairwise(lines):
+        if following.span.start - line.span.end > INTERRUPTION and line.span.end - start > SHORTEST_STORY:
+            last = line
             break
         if following.pause >= SHORTEST_PAUSE:
             stops.append(Stop(line.span.end, round(following.new_sentence, 3)))
     confidence = 0.5 + 0.5 * math.tanh((lines[0].new_story + 2) / 4)
-    return Story(lines[0].span.start, tuple(stops), max(end, stops[-1].at), round(confidence, 3))
+    return Story(start, (*stops, Stop(last.span.end)), end, round(confidence, 3))
 
 
 def _passages(
@@ -101,12 +95,12 @@ def _passages(
         away = 0
         for line in said:
             if not passage:
-                line = replace(line, new_story=10.0)
+                line = replace(line, new_story=AFTER_REPORT)
             elif line.voice != passage[-1].voice and line.pause >= SHORTEST_PAUSE:
                 line = replace(line, new_story=NEW_READER)
             elif line is said[0]:
                 # The gap holds a sound bite, so its length says nothing.
-                line = replace(line, new_story=min(line.new_story, 2) + AFTER_BITE)
+                line = replace(line, new_story=min(line.new_story, MOST_AFTER_BITE))
             elif line.pause > INTERRUPTION:
                 line = replace(line, new_story=max(line.new_story, NEW_READER))
             passage.append(line)
@@ -123,53 +117,3 @@ def _split(passage: Passage, bias: float) -> list[Passage]:
         Passage(lines[a:b], passage.before_report and b == len(lines))
         for a, b in zip(starts, ends, strict=True)
     ]
-
-
-def _opening(speeches: Sequence[Speech], anchors: frozenset[int]) -> int:
-    """How many speeches are greetings and headlines, which the theme tune then closes."""
-    own = [index for index, speech in enumerate(speeches) if speech.voice in anchors]
-    start, whole = speeches[own[0]].span.start, speeches[-1].span.end - speeches[own[0]].span.start
-    count = 0
-    for index in own[1:]:
-        before = [speeches[other] for other in own if other < index]
-        elapsed = speeches[index - 1].span.end - start
-        if elapsed > min(samples(LONGEST_HEADLINES), max(whole // 4, samples(LONGEST_GREETING))):
-            break
-        if not speeches[index].after_music:
-            continue
-        later = [speeches[other] for other in own if other >= index]
-        scored = min(one.bed for one in before) > 0.45 and fmean(one.bed for one in later) < 0.25
-        reported = any(
-            one.span.seconds >= SHORTEST_REPORT for one in speeches[own[0] : index] if one not in before
-        )
-        if elapsed < samples(LONGEST_GREETING) or (scored and not reported):
-            count = index
-    return count
-
-
-def _welcome(lines: Sequence[Line]) -> int:
-    """How many lines are a welcome: a few words, and then what sounds like a fresh start."""
-    early = [
-        (line.new_story, index)
-        for index, line in enumerate(lines)
-        if 1.5 < Span(lines[0].span.start, line.span.start).seconds < LONGEST_WELCOME
-        and extent(lines[index:]).seconds > SHORTEST_LEAD
-    ]
-    odds, index = max(early, default=(0, 0))
-    # Someone who reads at length after a theme tune has nearly always said hello first.
-    expected = lines[0].pause > INTERRUPTION and extent(lines).seconds > LONG_READ
-    return index if odds > (EXPECTED_WELCOME_ODDS if expected else WELCOME_ODDS) else 0
-
-
-def _closing(pieces: Sequence[Passage], show_end: int) -> Aside | None:
-    """What the last piece is, if it is no story."""
-    last = pieces[-1]
-    span = extent(last.lines)
-    if last.before_report:
-        return None
-    if span.seconds < LONGEST_SIGN_OFF and show_end - span.end < samples(LONGEST_GREETING):
-        return "sign-off"
-    dry_show = fmean(line.bed for piece in pieces[:-1] for line in piece.lines) < 0.15
-    if dry_show and show_end - span.start < samples(60) and fmean(line.bed for line in last.lines) > 0.6:
-        return "headlines"
-    return None

@@ -71,7 +71,7 @@ def _recorded_show(
         return _Show(hosts, stories, remarks)
     start = stories[0].start if stories and is_news else 0
     later = [speech for speech in speeches if speech.span.end > start]
-    first = next((speech for speech in later if speech.span.seconds >= SHORTEST_LEAD), later[0])
+    first = next((speech for speech in later if speech.seconds >= SHORTEST_LEAD), later[0])
     said = [line for speech in later if speech.voice == first.voice for line in lines[speech]]
     said = [line for line in said if line.span.start >= start]
     said = [line for line in said if line.span.start < said[0].span.start + LONGEST_OPENING]

@@ -8,8 +8,7 @@ from bnsumd.listening.prints import strangeness, unit
 
 LOOKAHEAD = 8 * FRAME_RATE
 LONGEST_WAIT = 25 * FRAME_RATE
-SAME_TURN = 0.6
-CHANGE_WEIGHT = 0.0
+SAME_TURN = 0.6  # strangeness
 
 
 class TurnJoiner:
@@ -37,15 +36,13 @@ def _joined(phrases: list[Phrase]) -> list[list[Phrase]]:
     turns = [[phrase] for phrase in phrases]
     prints = np.array([phrase.print for phrase in phrases])
     seconds = np.array([phrase.seconds for phrase in phrases], np.float32)
-    barriers = [CHANGE_WEIGHT * phrase.change for phrase in phrases[1:]]
     while len(turns) > 1:
         directions = unit(prints)
-        apart = strangeness(np.vecdot(directions[:-1], directions[1:]), seconds[:-1], seconds[1:]) + barriers
+        apart = strangeness(np.vecdot(directions[:-1], directions[1:]), seconds[:-1], seconds[1:])
         first = int(apart.argmin())
         if apart[first] > SAME_TURN:
             break
         turns[first] += turns.pop(first + 1)
-        del barriers[first]
         for totals in (prints, seconds):
             totals[first] += totals[first + 1]
             totals[first + 1 : -1] = totals[first + 2 :]

@@ -13,9 +13,9 @@ MOST_VOICES = 64
 MOST_SECONDS = 120.0  # older evidence fades, so a voice follows its speaker through a long day
 BIC_FRAMES = 10 * FRAME_RATE  # evidence is capped on either side, so the threshold does not drift with size
 PENALTY_WEIGHT = 2.0
-BIC_SCALE = 2000.0
-SAME_VOICE = 0.9
-RIVALS = 3
+BIC_SCALE = 2000.0  # the ΔBIC that counts as one unit of strangeness
+SAME_VOICE = 0.9  # strangeness
+RIVALS = 3  # the nearest voiceprints, between which ΔBIC helps to decide
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,18 +10,16 @@ from bnsumd.span import Span, samples
 
 TOO_SHORT = samples(4.5)  # a dateline or a name says nothing by itself
 PATIENCE = samples(25)  # how much longer the least clip may grow for a certain sentence end
-HURRY = samples(6)
+HURRY = samples(6)  # the same, when time is short
 CLEAR = 0.75  # confidence
 CLEAN_ENDING = 1.5  # what a certain sentence end is worth, beside the logarithm of a clip's length
 MOST_STEPS = 2000  # the spare time is shared in at most this many equal steps
 
 
-def shortest(story: Story, patience: int | None = None) -> Span:
+def shortest(story: Story, patience: int = PATIENCE) -> Span:
     """The least clip worth playing: the first sentence, as well as it can be told."""
     stops = [stop for stop in story.stops if stop.at - story.start >= TOO_SHORT] or [story.stops[-1]]
-    return Span(
-        story.start, max(stops, key=lambda stop: stop.certainty - stop.at / (patience or PATIENCE)).at
-    )
+    return Span(story.start, max(stops, key=lambda stop: stop.certainty - stop.at / patience).at)
 
 
 def share_time(

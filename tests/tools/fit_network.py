@@ -72,7 +72,7 @@ class Network(nn.Module):
 
 
 def contrast(prints, voice):
-    """Each example must pick out its partner. One speaker at neighbouring speeds is too alike to count against it."""
+    """Each example must pick out its partner. Its own speaker at the next speed is too alike to count."""
     prints, voice = functional.normalize(prints, dim=1), voice.repeat(2)
     partner = torch.arange(len(voice)).roll(len(voice) // 2)
     alike = (voice[:, None] // len(SPEEDS) == voice // len(SPEEDS)) & ((voice[:, None] - voice).abs() <= 1)

@@ -1,0 +1,47 @@
+"""What the listener would have heard of a show, written as a running order."""
+
+import random
+import zlib
+
+import numpy as np
+
+from bnsumd.listening.features import HOP
+from bnsumd.listening.network import PRINT_SIZE
+from bnsumd.listening.segment import Hearing, Segment, pack
+from bnsumd.span import RATE, Span, samples
+
+SENTENCE = 5
+
+
+def voiceprint(name):
+    direction = np.random.default_rng(zlib.crc32(name.encode())).standard_normal(PRINT_SIZE)
+    return direction / np.linalg.norm(direction)
+
+
+def hearing(order):
+    """From words such as `anchor:20`, `music:3` and `anchor:20:bed`: who, seconds, and music underneath.
+
+    Sentences last about five seconds and end low. `anchor:20:new` opens after a long pause, and high.
+    """
+    segments, ids, at, chance = [], {}, 0, random.Random(0)
+    for word in order.split():
+        name, seconds, *marks = word.split(":")
+        end = at + samples(float(seconds))
+        if name == "music":
+            segments.append(Segment(Span(at, end), None, -20))
+        else:
+            edges = np.linspace(at, end, max(round(float(seconds) / SENTENCE), 1) + 1) // HOP * HOP
+            for index, (start, stop) in enumerate(zip(edges[:-1], edges[1:], strict=True)):
+                fresh = "new" in marks and not index
+                span = Span(int(start) + samples(1.1 if fresh else 0.2), int(stop) - samples(0.2))
+                pitch = np.geomspace(260 if fresh else chance.uniform(165, 175), 100, span.length // HOP)
+                contours = pack(np.column_stack([pitch, np.full(len(pitch), -20)]))
+                voice, print = ids.setdefault(name, len(ids)), pack(voiceprint(name) * span.seconds)
+                bed = float("bed" in marks)
+                segments.append(Segment(span, voice, -20, (1600, 1600), 0, bed, 0.95, print, contours))
+        at = end
+    return Hearing(segments, {}, at)
+
+
+def starts(analysis):
+    return [round(story.start / RATE) for story in analysis.stories]
