@@ -32,11 +32,12 @@ def publish(folder, files, hours, batch):
         if (number + 1) % batch == 0:
             box.run("run", "--once")
     offered, played = defaultdict(list), defaultdict(list)
-    for name, start, lead_end, *clip in box.query(
-        "SELECT r.title, start, lead_end, clip_start, clip_end FROM stories"
+    for name, start, lead_end, end, *clip in box.query(
+        "SELECT r.title, start, lead_end, end, clip_start, clip_end FROM stories"
         " JOIN recordings r ON r.id = recording_id WHERE fate != 'superseded'"
     ):
-        offered[name].append(Span(start, lead_end))
+        # An item that goes down with the advert that opens it is lost too.
+        offered[name].append(Span(start, end if name.startswith("items") and not clip[1] else lead_end))
         played[name] += [Span(*clip)] if clip[1] else []
     return offered, played
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Literal
 
 from bnsumd.analysis import Analysis, Stop, Story
-from bnsumd.listening.repeats.adverts import IDENT, Repeat, is_advert, speech
+from bnsumd.listening.repeats.adverts import IDENT, SPOT, Repeat, is_advert, speech
 from bnsumd.span import Span, samples
 
 __all__ = ["Repeat", "Verdict", "judge"]
@@ -100,9 +100,9 @@ def _new_lead_end(story: Story, fresh: Span, analysis: Analysis) -> int:
 
 
 def _is_item(story: Story, fresh: Span, analysis: Analysis) -> bool:
-    """What was taken for the report of the first story is much of all that the recording has to say."""
-    is_first = speech(analysis, Span(0, story.start)) < IDENT
-    return is_first and 3 * speech(analysis, fresh) >= speech(analysis, Span(0, analysis.length))
+    """What was taken for the report of an early story is much of all that the recording has to say."""
+    is_early = speech(analysis, Span(0, story.start)) < SPOT
+    return is_early and 3 * speech(analysis, fresh) >= speech(analysis, Span(0, analysis.length))
 
 
 def _turn_end(lead: Span, fresh: Span, analysis: Analysis) -> int:

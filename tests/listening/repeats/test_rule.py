@@ -89,8 +89,9 @@ def test_what_opens_the_show_two_days_running_is_an_advert():
     assert judge(opener, analysis, [repeat(0, 20, hours=1, shift=0)], {}) == opener
 
 
-def test_an_item_that_opens_with_an_advert_gives_its_own_opening():
-    item = show([(0, 20, STRANGER), (21, 81, REPORTER)], [(0, 20, 81)], anchor=STRANGER)
+@pytest.mark.parametrize("supposed_start", [0, 8])
+def test_an_item_that_opens_with_an_advert_gives_its_own_opening(supposed_start):
+    item = show([(0, 20, STRANGER), (21, 81, REPORTER)], [(supposed_start, 20, 81)], anchor=STRANGER)
     judged = judge(item.stories[0], item, [repeat(0, 20.3)], {})
     assert (judged.lead, judged.title, len(judged.stops)) == (at(21, 46), "", 5)
 
