@@ -125,7 +125,7 @@ def _fit(speeches: Sequence[Speech], anchors: frozenset[int]) -> float:
 
 
 def _unexplained(report: Stretch, introduced: bool) -> float:
-    """One for each newcomer who is not a sound bite, and more for a reporter who goes on like a newsreader."""
+    """One for each newcomer who is no sound bite, and more for a reporter who goes on like a newsreader."""
     voices = [speech.voice for speech in report.speeches]
     totals: dict[int, float] = defaultdict(float)
     cost = 0.0

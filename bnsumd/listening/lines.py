@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from bnsumd.listening.prosody import boundary_odds, probability
 from bnsumd.listening.segment import Hearing
@@ -51,7 +51,7 @@ def extent(lines: Sequence[Line]) -> Span:
 def sentences(lines: Sequence[Line]) -> Iterator[Span]:
     """Of one speech."""
     start = lines[0].span.start
-    for before, line in zip(lines, lines[1:], strict=False):
+    for before, line in pairwise(lines):
         if line.new_sentence > 0.5 and before.span.end - start >= SHORTEST_SENTENCE:
             yield Span(start, before.span.end)
             start = line.span.start

@@ -1,4 +1,4 @@
-"""Splits what an anchor reads into stories, weighing the evidence at each place against how long stories last."""
+"""Splits what an anchor reads into stories, weighing the evidence against how long stories last."""
 
 import math
 from collections.abc import Sequence

@@ -26,7 +26,7 @@ STORY_PAUSE, STORY_PITCH, STORY_ENERGY, STORY_BIAS = 3.5, 1.2, 0.5, -2.0
 
 
 def _features(hearing: Hearing, spans: Sequence[Span]) -> tuple[Doubles, Doubles, Doubles, Doubles]:
-    """For each span of one voice: the pause before it, its first accent and last syllables, its opening level.
+    """For each span of one voice: the pause before, its first accent, last syllables and opening level.
 
     Pitch is in units of the voice's own spread around its median.
     """

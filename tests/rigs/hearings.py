@@ -2,6 +2,7 @@
 
 import random
 import zlib
+from itertools import pairwise
 
 import numpy as np
 
@@ -31,7 +32,7 @@ def hearing(order):
             segments.append(Segment(Span(at, end), None, -20))
         else:
             edges = np.linspace(at, end, max(round(float(seconds) / SENTENCE), 1) + 1) // HOP * HOP
-            for index, (start, stop) in enumerate(zip(edges[:-1], edges[1:], strict=True)):
+            for index, (start, stop) in enumerate(pairwise(edges)):
                 fresh = "new" in marks and not index
                 span = Span(int(start) + samples(1.1 if fresh else 0.2), int(stop) - samples(0.2))
                 pitch = np.geomspace(260 if fresh else chance.uniform(165, 175), 100, span.length // HOP)
