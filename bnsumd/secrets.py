@@ -11,8 +11,15 @@ if TYPE_CHECKING:
     from bnsumd.config import Source
 
 ADDRESS = re.compile(r"(https?|icy)://(?:[^\s/]*@)?([\w.:\[\]-]*)([/?#][^\s\"<>]*)?", re.IGNORECASE)
-# Words, dates and plain numbers are not tokens; mixtures and very long runs may be.
-OPAQUE = re.compile(r"(?=.*\d)(?=.*[a-zA-Z]).{6,}|(?=.*[a-z][A-Z].*[a-z][A-Z]).{8,}|.{20,}|\d{12,}")
+# Words, dates, short numbers and numbered words are not tokens.
+OPAQUE = re.compile(
+    r"""(?![A-Z]?[a-z]{4,}\d{1,4}$) (?=.*\d) (?=.*[a-zA-Z]) .{6,}
+      | (?=.*[a-z][A-Z].*[a-z][A-Z]) .{8,}
+      | (?=.*[^aeiouy\d]{6}) .{10,}
+      | [A-Z]{8,} | \d{12,} | .{20,}""",
+    re.VERBOSE,
+)
+OPAQUE_LABEL = re.compile(r"(?=[a-z]*\d)[a-z\d]{16,}")  # in a host name, where digits are common
 PRIVATE_WORDS = re.compile(r"private|premium|member|subscriber|secret|token|auth(?!or)|\bkey\b|\bplus\b")
 COMMON_WORDS = re.compile(r"(feeds?|podcasts?|episodes?|shows?|audio|media|radio|news|index|rss|xml)")
 
@@ -35,31 +42,31 @@ def looks_like_token(text: str) -> bool:
     return any(OPAQUE.fullmatch(word) for word in re.findall(r"[a-zA-Z0-9]+", unquote(text)))
 
 
-def is_private(source: "Source") -> bool:
-    """Errs towards private, which costs no more than a link in the notes."""
-    if source.private is not None:
-        return source.private
-    feed = urlsplit(source.location)
-    has_login = source.username or source.password or "@" in feed.netloc
-    hinted = PRIVATE_WORDS.search(f"{feed.hostname}{feed.path}".lower())
-    return bool(has_login or feed.query or hinted or looks_like_token(feed.path))
-
-
 def publishable(url: str, source: "Source", *, audio: bool = False) -> str | None:
-    """`url`, as found in the source's feed, in a form that anyone may see; None if it has none."""
+    """`url`, as found in the source's feed, if anyone may see it. Doubt costs no more than a link."""
     try:
         link = urlsplit(url)
     except ValueError:
         return None
-    if link.scheme not in ("http", "https") or not link.hostname or "@" in link.netloc:
+    signed = PRIVATE_WORDS.search(link.query.lower()) or "sig" in link.query.lower()
+    if link.scheme not in ("http", "https") or not link.hostname or "@" in link.netloc or signed:
         return None
-    if not is_private(source):
-        if link.query and (PRIVATE_WORDS.search(link.query.lower()) or "sig" in link.query.lower()):
-            return None
+    feed, opaque = urlsplit(source.location), looks_like_token(f"{link.path} {link.fragment}")
+    if _is_private(source, feed):
+        risky = audio or opaque
+    elif source.private is None and (looks_like_token(feed.path) or OPAQUE_LABEL.search(feed.netloc)):
+        # Most public feeds have such an address too, and so have their episodes' pages.
+        risky = audio and opaque
+    else:
         return url
-    if audio or link.query or looks_like_token(f"{link.path} {link.fragment}"):
-        return None
-    return None if _shares_secret(link, source) else url
+    return None if risky or link.query or _shares_secret(link, source) else url
+
+
+def _is_private(source: "Source", feed: SplitResult) -> bool:
+    if source.private is not None:
+        return source.private
+    has_login = source.username or source.password or "@" in feed.netloc
+    return bool(has_login or feed.query or PRIVATE_WORDS.search(f"{feed.hostname}{feed.path}".lower()))
 
 
 def _shares_secret(link: SplitResult, source: "Source") -> bool:
@@ -68,4 +75,5 @@ def _shares_secret(link: SplitResult, source: "Source") -> bool:
     hidden = unquote(f"{feed.username or ''}/{feed.password or ''}/{feed.path}/{feed.query}/{password}")
     shown = unquote(f"{link.path}#{link.fragment}").lower()
     pieces = re.findall(r"[\w-]{4,}", hidden.lower())
-    return any(piece in shown for piece in pieces if not COMMON_WORDS.fullmatch(piece))
+    in_host = any(label in link.netloc for label in OPAQUE_LABEL.findall(feed.netloc))
+    return in_host or any(piece in shown for piece in pieces if not COMMON_WORDS.fullmatch(piece))

@@ -21,7 +21,6 @@ PRIVATE = [
     {"feed": "https://me:opensesame@news.test/feed.xml"},
     {"feed": "https://news.test/feed.xml?k=opensesame"},
     {"feed": "https://news.test/private/opensesame/feed.xml"},
-    {"feed": "https://news.test/f/a81bc07e/opensesame.xml"},
     {"feed": "https://news.test/opensesame.xml", "private": True},
 ]
 
@@ -33,6 +32,19 @@ def test_a_private_feed_gives_only_plain_pages(keys):
     assert publishable("https://cdn.test/floods.mp3", source, audio=True) is None
     for link in ("opensesame/floods", "floods?k=1", "9f8e7d6c5b/floods", "floods#opensesame"):
         assert publishable(f"https://news.test/{link}", source) is None
+
+
+@pytest.mark.parametrize("token", ["a81bc07e", "qzkxjvbnmwpt", "OPENSESAME", "aZkQeLoPu", "a-b_c81bc07e"])
+def test_what_may_be_a_token_in_a_feeds_path_is_never_repeated(token):
+    source = Source(name="A", feed=f"https://news.test/{token}/feed.xml")
+    assert publishable(f"https://news.test/{token}/floods", source) is None
+    assert publishable("https://cdn.test/9f8e7d6c/floods.mp3", source, audio=True) is None
+    assert publishable(page := "https://news.test/programmes/w172z9x", source) == page
+
+
+def test_a_token_in_a_feeds_host_is_never_repeated():
+    source = Source(name="A", feed="https://a81bc07ea81bc07e.news.test/feed.xml")
+    assert publishable("https://a81bc07ea81bc07e.news.test/floods", source) is None
 
 
 def test_a_public_feed_gives_its_links_unless_they_hold_a_login_or_a_signature():

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bnsumd.config import Config, Source, find_config, load_config
 from bnsumd.config.loading import make_source
-from bnsumd.daemon.schedule import HEAD_START
+from bnsumd.edition.schedule import HEAD_START
 from bnsumd.errors import BnsumdError, UsageError
 from bnsumd.secrets import host_of
 from bnsumd.sources.feed.download import download_start

@@ -82,9 +82,11 @@ def make_source(keys: dict[str, object]) -> Source:
 def _syntax_advice(text: str, complaint: str) -> str:
     """Does not quote the line, which may hold a password."""
     number = re.search(r"line (\d+)", complaint)
-    line = text.split("\n")[int(number[1]) - 1].strip() if number else ""
+    line = text.split("\n")[int(number[1]) - 1].strip(" \t") if number else ""
     if re.search(r"[\u2018-\u201e]", line):
         return '; use straight quotes (") in place of curly ones'
+    if "\N{NO-BREAK SPACE}" in line:
+        return "; it has a no-break space, as in text copied from a web page: type the line again"
     if "\\" in line:
         return "; put text with backslashes in single quotes"
     if line.lower() == "[source]":

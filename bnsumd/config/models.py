@@ -84,7 +84,7 @@ class Transcription(Table):
 class Notify(Table):
     synonyms: ClassVar = {"url": "webhook"}
 
-    webhook: WebAddress | None = Field(None, repr=False)
+    webhook: WebAddress | None = Field(default=None, repr=False)
 
 
 SECTIONS: dict[str, type[Table]] = {
@@ -103,7 +103,7 @@ class Config(Table):
     storage: Storage = Field(default_factory=Storage)
     transcription: Transcription = Field(default_factory=Transcription)
     notify: Notify = Field(default_factory=Notify)
-    sources: tuple[Source, ...] = Field((), alias="source")
+    sources: tuple[Source, ...] = Field(default=(), alias="source")
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:

@@ -34,9 +34,9 @@ class Source(Table):
     }
 
     name: Text
-    feed: WebAddress | None = Field(None, repr=False)
+    feed: WebAddress | None = Field(default=None, repr=False)
     folder: Place | None = None
-    stream: WebAddress | None = Field(None, repr=False)
+    stream: WebAddress | None = Field(default=None, repr=False)
     device: Text | None = None
     weight: Positive = 1
     paused: bool = False
@@ -50,7 +50,7 @@ class Source(Table):
     max_minutes: Positive | None = None
     max_age_hours: Positive | None = None
 
-    username: str | None = Field(None, repr=False)
+    username: str | None = Field(default=None, repr=False)
     password: SecretStr | None = None
     private: bool | None = None
     user_agent: Annotated[str, Field(pattern=r"^[!-~]([ -~]*[!-~])?$")] | None = None

@@ -102,6 +102,7 @@ class Watcher(events.FileSystemEventHandler):
                 self._look(asked=bool(asks))
             except Exception:
                 log.exception("a scan broke off", source=self._source.name)
+                self._settling.forget()
             next_look = self._settling.next_look()
             for asked_at, answered in asks:
                 # A file that is still being written is not waited for.
@@ -120,7 +121,7 @@ class Watcher(events.FileSystemEventHandler):
                 warning = self._scan(db, source)
             except BnsumdError as error:
                 self._unwatch()
-                self._settling.finished([], 0)
+                self._settling.forget()
                 if asked or record.error != str(error):
                     sources.failed(db, self._id, str(error), time.time())
                     log.warning("scan failed", source=source.name, cause=str(error))

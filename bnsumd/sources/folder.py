@@ -96,6 +96,9 @@ class Settling:
         held = (max(0, at - self._clock()) for at in self._ready_at.values() if at > self._looked_at)
         return min(held, default=None)
 
+    def forget(self) -> None:
+        self._ready_at = {}
+
     def _wait(self, file: File, now: float, changed: bool) -> float:
         # Even an old file gets a second look, since a file server's clock may be behind ours.
         age = 0 if changed else max(0, now - file.modified)

@@ -30,6 +30,8 @@ ATTRIBUTE = re.compile(r"""\s([\w:.-]+)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
 REFERENCE = re.compile(r"&(#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|\w{1,32});")
 # HTML that was pasted in unescaped leaves these open.
 NEVER_CLOSED = frozenset((b"br", b"hr", b"img", b"p", b"li"))
+# These hold nothing that we read, and people forget their closing slash.
+EMPTY = frozenset((b"enclosure", b"itunes:image", b"atom:link"))
 
 
 class MarkupError(BnsumdError):
@@ -51,6 +53,7 @@ def ascii_compatible(document: bytes) -> bytes:
 def elements(document: bytes) -> Iterator[tuple[Element, int | None, list[Element]]]:
     """Each element as it opens and as it closes: itself, its end (None on opening), and those around it."""
     around: list[Element] = []
+    names: list[bytes] = []  # of the same, to be searched quickly
     for count, token in enumerate(TOKEN.finditer(document)):
         closing, name, entity = token.groups()
         if count > MOST_TAGS:
@@ -60,17 +63,18 @@ def elements(document: bytes) -> Iterator[tuple[Element, int | None, list[Elemen
         if not name or (name := name.lower()) in NEVER_CLOSED:
             continue
         if closing:
-            if around and (around[-1].name == name or any(each.name == name for each in around)):
-                while (element := around.pop()).name != name:
-                    yield element, element.inside, around
-                yield element, token.end(), around
+            if name in names:
+                while names.pop() != name:
+                    yield (unclosed := around.pop()), unclosed.inside, around
+                yield around.pop(), token.end(), around
             continue
         element = Element(name, *token.span())
         yield element, None, around
-        if document[element.inside - 2] == ord("/"):
+        if document[element.inside - 2] == ord("/") or name in EMPTY:
             yield element, element.inside, around
         elif len(around) < DEEPEST:
             around.append(element)
+            names.append(name)
         else:
             raise MarkupError(f"is nested more than {DEEPEST} deep")
 

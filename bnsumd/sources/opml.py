@@ -31,7 +31,10 @@ def read_opml(path: Path) -> list[Subscription]:
 def parse_opml(document: bytes) -> list[Subscription]:
     if len(document) > LARGEST:
         raise MarkupError(f"is larger than the limit of {LARGEST / 1e6:g} MB")
-    document = convert_to_utf8({}, document, {})
+    try:
+        document = convert_to_utf8({}, document, {})
+    except ValueError:
+        raise MarkupError("names its encoding wrongly on its first line; export it again") from None
     tags = (each for each, end, _ in elements(document) if end is None and each.name == b"outline")
     outlines = (attributes(document[tag.start : tag.inside].decode(errors="replace")) for tag in tags)
     feeds = [outline for outline in outlines if _address(outline)]

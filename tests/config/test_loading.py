@@ -86,6 +86,7 @@ def test_a_file_from_windows_in_other_letter_case(tmp_path):
         ("[digest]\nat = 7.30", "is not a time of day"),
         ("[digest]\nat = 7:00", 'put the value of "at" in quotes'),
         ("[digest]\ntitle = “News”", "straight quotes"),
+        ("[digest]\nminutes =\xa05", "no-break space"),
         ('[digest]\ntimezone = "London"', 'like "Europe/London"'),
         ('[server]\nlisten = "8470"', "is not an address and port"),
         ('[storage]\ndir = "C:\\data"', "single quotes"),

@@ -49,7 +49,12 @@ def test_bare_markup_in_a_title_stays_text():
 
 @pytest.mark.parametrize(
     ("document", "cause"),
-    [(b"", "no feeds"), (b'<!DOCTYPE a [<!ENTITY b "c">]>', "entities"), (b"<outline>" * 999, "nested")],
+    [
+        (b"", "no feeds"),
+        (b'<?xml encoding="\xff"?>', "encoding"),
+        (b'<!DOCTYPE a [<!ENTITY b "c">]>', "entities"),
+        (b"<outline>" * 999, "nested"),
+    ],
 )
 def test_what_is_refused(document, cause):
     with pytest.raises(MarkupError, match=cause):

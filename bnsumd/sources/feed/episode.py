@@ -28,6 +28,7 @@ class PollState:
 
     etag: str | None = None
     last_modified: str | None = None
+    digest: str | None = None  # of the feed, for servers that give no validators
     read_at: float | None = None  # the last time that the whole feed was read
     moved_to: str | None = None  # may hold a secret
     local: bool = False  # the feed is on the local network, so its episodes may be too

@@ -1,6 +1,6 @@
 """Cuts a feed down to the fields that we read.
 
-feedparser needs about a second and ten megabytes for each megabyte, nearly all of it for show notes.
+Most of a feed is show notes, over which feedparser would spend most of its time and memory.
 """
 
 import heapq
@@ -19,7 +19,7 @@ OWN_FIELDS = frozenset((b"title", b"guid", b"id"))
 EMPTY_FIELDS = frozenset((b"enclosure", b"content", b"transcript"))
 DATES = (b"pubdate", b"published", b"date", b"updated")
 ITEM_FIELDS = frozenset((*OWN_FIELDS, *EMPTY_FIELDS, *DATES, b"link", b"duration"))
-LONGEST_FIELD, MOST_FIELDS = 10_000, 40
+LONGEST_FIELD, LONGEST_ITEM = 8000, 16_000  # bytes kept
 MOST_ITEMS = 200_000
 
 
@@ -30,6 +30,7 @@ class Item:
     transcripts: list[bytes] = field(default_factory=list)  # apart, as feedparser keeps only the last
     dates: dict[bytes, bytes] = field(default_factory=dict)
     published: float | None = None
+    size: int = 0
 
     def markup(self) -> bytes:
         return self.tag + b"".join(self.fields) + closing(self.tag)
@@ -49,13 +50,7 @@ class Excerpt:
         item, depth, count = None, 0, 0
         for element, end, around in elements(self._document):
             if item is None:
-                if (
-                    end is None
-                    and element.name in ITEMS
-                    and self.frame
-                    and around[-1:]
-                    and around[-1].name in CHANNELS
-                ):
+                if end is None and element.name in ITEMS and self.frame:
                     item, depth = Item(self._opening(element)), len(around)
                 else:
                     self._outside_items(element, end, around)
@@ -87,8 +82,9 @@ class Excerpt:
             markup = self._opening(element)[:-1] + b"/>"
         else:
             markup = self._document[element.start : min(end, element.start + LONGEST_FIELD + 1)]
-        if len(markup) > LONGEST_FIELD or len(item.fields) + len(item.transcripts) > MOST_FIELDS:
+        if len(markup) > min(LONGEST_FIELD, LONGEST_ITEM - item.size):
             return
+        item.size += len(markup)
         if name in DATES:
             item.dates.setdefault(name, markup)
         elif name == b"transcript":

@@ -18,7 +18,7 @@ from bnsumd.sources.feed.excerpt import MOST_ITEMS, Excerpt, Item, closing
 from bnsumd.sources.markup import ascii_compatible, attributes, one_line, plain
 
 BATCH = 200  # items that feedparser holds at once
-DECLARATION = re.compile(rb"\s*(<\?xml[^>]{0,200}>)")
+DECLARATION = re.compile(rb"\s*(<\?xml\s[\w\s.='\"-]{0,200}\?>)")
 # The first choice leaves CDATA alone.
 FLAW = re.compile(rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos);)(#?\w{1,32};)?", re.DOTALL)
 CONTROLS = bytes(set(range(32)) - set(b"\t\n\r\x1b"))

@@ -1,8 +1,10 @@
 """One poll of a feed."""
 
 import asyncio
+import hashlib
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
@@ -49,14 +51,19 @@ async def _poll(web: Web, source: Source, state: PollState, now: float, newest: 
         async with web.get(source, url, LIMITS, local=local, headers=ACCEPT | conditions) as reply:
             if reply.response.status_code == 304 and conditions:
                 return Polled(None, state)
-            await _receive(reply, file)
-        feed = await asyncio.get_running_loop().run_in_executor(web.reader, _read, file, reply, newest)
-    etag, modified = (reply.headers.get(name) for name in ("etag", "last-modified"))
-    moved_to = reply.moved_to or state.moved_to
-    return Polled(
-        feed,
-        replace(state, etag=etag, last_modified=modified, read_at=now, moved_to=moved_to, local=reply.local),
+            digest = await _receive(reply, file)
+        read = partial(asyncio.get_running_loop().run_in_executor, web.reader, _read)
+        feed = None if digest == state.digest else await read(file, reply, newest)
+    learnt = replace(
+        state,
+        etag=reply.headers.get("etag"),
+        last_modified=reply.headers.get("last-modified"),
+        digest=digest,
+        read_at=now,
+        moved_to=reply.moved_to or state.moved_to,
+        local=reply.local,
     )
+    return Polled(feed, learnt)
 
 
 def _conditions(state: PollState, now: float) -> dict[str, str]:
@@ -66,13 +73,16 @@ def _conditions(state: PollState, now: float) -> dict[str, str]:
     return {name: value for name, value in validators.items() if value and value.isascii()}
 
 
-async def _receive(reply: Reply, file: IO[bytes]) -> None:
-    """Gives up at once on sound, which may never end."""
+async def _receive(reply: Reply, file: IO[bytes]) -> str:
+    """Gives a digest. Gives up at once on sound, which may never end."""
+    digest = hashlib.sha256(reply.url.encode())  # relative links change with the address
     sounds = reply.is_broadcast or reply.headers.get("content-type", "").startswith(("audio/", "video/"))
     async for piece in reply.body():
         if not file.tell() and not is_page(piece) and (sounds or is_playlist(piece) or is_sound(piece)):
             raise FetchError(f"what {reply.host} sent is audio or a playlist, not a feed", may_be_stream=True)
         file.write(piece)
+        digest.update(piece)
+    return digest.hexdigest()
 
 
 def _read(file: IO[bytes], reply: Reply, newest: int) -> Feed:

@@ -10,6 +10,7 @@ from bnsumd.sources.feed.identity import distinct, recognise
 from bnsumd.sources.filters import wrong_age, wrong_length, wrong_title
 
 DAY = 24 * 3600
+CATCH_UP = 7 * DAY  # what is older is no longer news, however long we were away
 FEW = 3  # the most back numbers that one poll takes
 MOST = 100  # the most episodes that one poll takes
 # When items leave a very long feed, others come into view at the far end. They are not late.
@@ -37,7 +38,7 @@ def sift(
     rolling = rolling if source.rolling is None else source.rolling
 
     new = [index for index in wanted if index not in known and index < IN_VIEW]
-    since = min(last_success or now, now) - DAY
+    since = max(min(last_success or now, now) - DAY, now - CATCH_UP)
     # An item with no date is fresh if it stands above one that was there before.
     top = min(known, default=0)
     fresh = [i for i in new if (date > since if (date := episodes[i].published) else i < top)][:MOST]

@@ -51,6 +51,7 @@ def episodes(text, **keywords):
             "<guid>", "<itunes:title>Other</itunes:title><description>a<br>b<i></description><guid>"
         ),
         FEED.replace("<item>", f"<!-- {item('Old', 'old.mp3')} --><item>"),
+        FEED.replace('length="0"/>', 'length="0">').replace("<item>", "<unclosed><item>"),
         FEED.replace("</channel></rss>", "<item><title>Cut o"),
     ],
 )

@@ -20,17 +20,19 @@ SOURCE = Source(name="A", feed="http://a.test")
 
 
 def test_validators_are_sent_replaced_and_now_and_then_left_out(site):
+    body = FEED
     headers = {"ETag": '"1"', "Last-Modified": formatdate(0, usegmt=True)}
     url = site.serve(
-        "/feed", lambda r: Answer(status=304) if r.headers["If-None-Match"] else Answer(FEED, 200, headers)
+        "/feed", lambda r: Answer(status=304) if r.headers["If-None-Match"] else Answer(body, 200, headers)
     )
     first = polled(url, now=1000)
     second = polled(url, first.state, now=2000)
     assert second.feed is None
     assert site.requests[-1].headers["If-Modified-Since"] == headers["Last-Modified"]
     headers = {"ETag": '"2"'}
+    body = rss(item("Two", "two.mp3"))
     third = polled(url, second.state, now=1000 + TRUST_VALIDATORS)
-    assert third.feed == first.feed
+    assert third.feed.episodes[0].title == "Two"
     assert (third.state.etag, third.state.last_modified) == ('"2"', None)
 
 
@@ -51,8 +53,9 @@ def test_we_have_a_name_of_our_own_and_it_can_be_changed(site):
 @pytest.mark.parametrize(("status", "adopted"), [(301, True), (308, True), (302, False), (307, False)])
 def test_only_a_permanent_move_is_adopted(site, status, adopted):
     url = site.serve("/old", redirect(site.serve("/new/feed", FEED), status))
-    second = polled(url, polled(url).state)
-    assert second.feed.episodes[0].url == site.url("/new/one.mp3")
+    first = polled(url)
+    assert first.feed.episodes[0].url == site.url("/new/one.mp3")
+    assert polled(url, first.state).feed is None  # the same bytes are not read twice
     assert len(site.asked("/old")) == (1 if adopted else 2)
 
 
