@@ -87,4 +87,4 @@ def _stored(home: Home, source: Source, recording: Recording, path: Path, digest
             )
         else:
             recordings.advance(db, recording.id, "stored", path=kept, digest=digest)
-    log.info("downloaded", source=source.name, title=recording.title, already_had=bool(copy))
+    log.info("passed over a copy" if copy else "downloaded", source=source.name, title=recording.title)

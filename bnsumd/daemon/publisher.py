@@ -11,6 +11,7 @@ from bnsumd.daemon.tidying import tidy
 from bnsumd.daemon.worker import DiskFull, JobFailed, Worker
 from bnsumd.edition.schedule import Appointment, next_appointment
 from bnsumd.store import editions, retention, settings, sources
+from bnsumd.web.folder import refresh
 
 LEAST_GATHER_SECONDS = 45
 LATE_GATHER_SECONDS = 1800  # with no time to be ready by, completeness counts for more
@@ -29,7 +30,7 @@ class Publisher:
         self._gatherer = gatherer
         self._gathered_until = 0.0
         self._gave_up = False
-        self._feed_is_behind = False
+        self._unlisted: Draft | None = None  # committed, but the feed could not be written yet
         self.worker = Worker(niceness=5, patience=300)
 
     def appointment(self) -> Appointment:
@@ -38,8 +39,8 @@ class Publisher:
             return next_appointment(digest.at, digest.zone, editions.rounds(db), time.time())
 
     def step(self) -> bool:
-        if self._feed_is_behind:
-            self._write_feed()
+        if self._unlisted:
+            self._list(self._unlisted)
         appointment = self.appointment()
         is_due = appointment.begin <= time.time()
         if not is_due and not self._is_owed():
@@ -100,13 +101,23 @@ class Publisher:
             finally:
                 self.worker.rest()
             commit(context.home, db, draft, slot)
-        self._feed_is_behind = True
-        self._write_feed()
+        self._unlisted = draft
+        self._list(draft)
         return draft
 
-    def _write_feed(self) -> None:
+    def _list(self, draft: Draft) -> None:
+        with self._context.home.open() as db:
+            refresh(self._context.config, self._context.home, db)
+        self._unlisted = None
+        if (entry := draft.entry) is None:
+            log.info("nothing new to publish", problems=len(draft.problems))
+        elif entry.chapters:
+            log.info(
+                "published", edition=entry.name, stories=len(entry.chapters), seconds=round(entry.seconds)
+            )
+        else:
+            log.warning("published a notice of failure", edition=entry.name)
         tidy(self._context)
-        self._feed_is_behind = False
 
     def _draft(self) -> Draft:
         context, troubles = self._context, list(filter(None, [self._gatherer.intake.trouble]))

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import structlog
-
 from bnsumd.edition.entry import Entry
 from bnsumd.edition.values import Problem
 from bnsumd.store import codec, editions, recordings, settings, stories
@@ -14,8 +12,6 @@ from bnsumd.store.database import Database, transaction
 from bnsumd.store.home import Home, put_in_place
 from bnsumd.store.stories import Outcome
 from bnsumd.web.folder import published_folder
-
-log = structlog.get_logger()
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,12 +46,6 @@ def commit(home: Home, db: Database, draft: Draft, slot: float | None) -> None:
         outage = () if entry and entry.chapters else {problem.source for problem in draft.problems}
         settings.set_lines(db, settings.OUTAGE, sorted(outage))
         editions.record_round(db, slot, time.time())
-    if entry is None:
-        log.info("nothing new to publish", problems=len(draft.problems))
-    elif entry.chapters:
-        log.info("published", edition=entry.name, stories=len(entry.chapters), seconds=round(entry.seconds))
-    else:
-        log.warning("published a notice of failure", edition=entry.name)
 
 
 def _add_edition(home: Home, db: Database, entry: Entry) -> int:

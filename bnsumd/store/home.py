@@ -58,9 +58,8 @@ class Home:
             if not self.database.exists():
                 self.make_folders()
         except OSError as error:
-            raise BnsumdError(
-                f"cannot use the data folder {self.root}: {error.strerror}; run as its owner, or change [storage] dir"
-            ) from error
+            mend = "run as its owner, or change dir under [storage]"
+            raise BnsumdError(f"cannot use the data folder {self.root}: {error.strerror}; {mend}") from error
         with connect(self.database) as db:
             yield db
 

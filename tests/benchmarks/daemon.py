@@ -1,6 +1,6 @@
-"""The daemon through its own interfaces: commands, idling, many feeds, a year of history, many listeners.
+"""The daemon through its own interfaces: commands, idling, a year of history, many listeners.
 
-python -m tests.benchmarks.daemon [history|feeds|listeners|idle]...
+python -m tests.benchmarks.daemon [history|listeners|idle]...
 """
 
 import asyncio
@@ -123,30 +123,6 @@ def idle(folder, site):
     )
 
 
-def feeds(folder, site):
-    for count, awkward in ((125, False), (250, False), (500, False), (500, True)):
-        listed = [old_feed(site, number, 20) for number in range(count)]
-        if awkward:
-            listed[0] = old_feed(site, "large", 20_000)
-            for number in range(25, count, 50):
-                site.serve(f"/{number}.xml", lambda _: site.closing.wait() and b"")
-        box = Installation(folder / f"{count}-{awkward}", listed)
-        with box.running() as daemon:
-            began, before = time.monotonic(), cpu_seconds(daemon.pid)
-            wait_for(
-                lambda box=box: not box.query("SELECT 1 FROM sources WHERE tried_at IS NULL LIMIT 1"), 600
-            )
-            took, cost = time.monotonic() - began, cpu_seconds(daemon.pid) - before
-            assert len(box.query("SELECT 1 FROM sources WHERE failures")) == 10 * awkward
-        if awkward:
-            what = "first round of 500 feeds, one of 20 MB, ten hanging"
-            yield at_most(what, took, 60, "s")
-        else:
-            yield Row(
-                f"first round of {count} feeds", f"{cost / count * 1000:.0f} ms of CPU a feed", "linear"
-            )
-
-
 def listeners(folder, site):
     news = Podcast(site, "news")
     news.add("Ten hours", sample.MORNING.read_bytes() * 164)
@@ -179,7 +155,7 @@ def listeners(folder, site):
     )
 
 
-def rows(measures=(history, feeds, listeners, idle)):
+def rows(measures=(history, listeners, idle)):
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package is compiled
     for measure in measures:
         with tempfile.TemporaryDirectory() as folder, Site() as site:

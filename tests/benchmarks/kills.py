@@ -8,14 +8,23 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from functools import partial
 from itertools import cycle, islice
 
+from bnsumd.daemon.publishing import staging
 from tests.rigs.daemon import Installation
 from tests.rigs.http import Answer, Site
 from tests.rigs.podcast import Podcast, short_item
 
 # For each phase, the longest wait between its first sign and the kill, in seconds.
-PHASES = {"start-up": 1.0, "download": 0.15, "analysis": 1.0, "rendering": 0.4, "publishing": 0.01}
+PHASES = {
+    "start-up": 1.0,
+    "download": 0.15,
+    "analysis": 1.0,
+    "rendering": 0.4,
+    "moving the files": 0.01,
+    "writing the feed": 0.02,
+}
 
 
 def slowly(audio):
@@ -29,29 +38,29 @@ def slowly(audio):
 
 def kill_during(box, phase, delay):
     """Says whether the daemon was still at work."""
-    home, published, downloads = box.home, box.published, box.log.count('"downloaded"')
-    before = {*home.root.rglob("*")}
-    begun = {
-        "start-up": lambda: True,
-        "download": lambda: {*home.downloads.iterdir()} - before,
-        "analysis": lambda: box.log.count('"downloaded"') > downloads,
-        "rendering": lambda: {*home.scratch.glob("edition/*")} - before,
-        "publishing": lambda: {*published.glob("*.mp3")} - before,
+    progress = {
+        "start-up": time.monotonic,
+        "download": lambda: names(box.home.downloads),
+        "analysis": lambda: box.log.count('"downloaded"'),
+        "rendering": lambda: names(staging(box.home)),
+        "moving the files": partial(names, box.published),
+        "writing the feed": lambda: len(box.query("SELECT id FROM editions")),
     }[phase]
+    before = progress()
     with box.start("--once") as daemon:
-        while daemon.poll() is None and not suppressing_races(begun):
-            time.sleep(0.001)
+        while daemon.poll() is None and progress() <= before:
+            time.sleep(0.003)
         time.sleep(delay)
         daemon.kill()
     assert daemon.returncode in (0, -9), box.log
     return daemon.returncode == -9
 
 
-def suppressing_races(look):
+def names(folder):
     try:
-        return look()
+        return {path.name for path in folder.iterdir()}
     except FileNotFoundError:
-        return False
+        return set()
 
 
 def check_feed(box, earlier):

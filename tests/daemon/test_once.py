@@ -3,12 +3,15 @@
 import base64
 import json
 import subprocess
+import time
 from pathlib import Path
 
 import av
 
 from bnsumd import sample
+from bnsumd.store import sources
 from tests.rigs.daemon import BNSUMD
+from tests.rigs.history import add_recording
 from tests.rigs.http import Answer
 from tests.rigs.podcast import Podcast, short_item, show
 
@@ -128,3 +131,26 @@ def test_the_demo_publishes_from_the_bundled_sample(tmp_path):
     (line,) = (line for line in done.stdout.splitlines() if line.startswith("Listen:"))
     with av.open(Path(line.split(maxsplit=1)[1])) as audio:
         assert 30 < audio.duration / 1e6 <= 120
+
+
+def test_audio_that_is_lost_while_it_waits_is_owned_up_to(box, news):
+    news.add("Sound", short_item(1))
+    with box.home.open() as db:
+        (source,) = sources.enrol(db, box.config.sources)
+        lost = add_recording(box.home, db, source, time.time())
+    box.run("run", "--once", expect=1)
+    (item,) = box.items()
+    assert "Sound" in titles(box, item)
+    assert "gone or damaged" in item.findtext("description")
+    assert box.query("SELECT DISTINCT fate FROM stories WHERE recording_id = ?", lost) == [("withdrawn",)]
+
+
+def test_an_edition_that_cannot_be_made_leaves_a_notice_and_its_stories_waiting(box):
+    with box.home.open() as db:
+        (source,) = sources.enrol(db, box.config.sources)
+        add_recording(box.home, db, source, time.time(), count=2)
+        db.execute("UPDATE analyses SET analysis = 'damaged'")
+    box.run("run", "--once", expect=1)
+    (notice,) = box.items()
+    assert "could not be made" in notice.findtext("description")
+    assert box.status()["sources"][0]["waiting"] == 2

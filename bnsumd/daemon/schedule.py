@@ -1,1 +1,0 @@
-from bnsumd.edition.schedule import *  # noqa: F403

@@ -1,1 +1,0 @@
-from bnsumd.store.status import *  # noqa: F403
