@@ -4,9 +4,10 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from bnsumd.edition.entry import AUDIO, Entry
-from bnsumd.store import browsing, codec, editions, status
+from bnsumd.store import browsing, codec, editions, recordings, status
 from bnsumd.store.editions import Edition
 from bnsumd.web.page.owner import unlock
+from bnsumd.web.page.playback import kept_file
 from bnsumd.web.page.sources import week
 from bnsumd.web.page.visit import Visit, view
 
@@ -33,12 +34,16 @@ def _show(visit: Visit, shown: Edition | None) -> Response:
     newer = editions.select(db, "id > ? ORDER BY id LIMIT 2", shown.id if shown else 0)[::-1]
     older = editions.select(db, "id <= ? ORDER BY id DESC LIMIT ?", shown and shown.id, LISTED - len(newer))
     entries = {each.id: codec.load(Entry, each.entry) for each in (*newer, *older)}
+    used = {mark.recording for mark in entries[shown.id].chapters} if shown else set()
+    originals = list(filter(None, (recordings.get(db, id) for id in used)))
     return visit.render(
         "edition",
         edition=shown,
         entry=shown and entries[shown.id],
         audio=shown and shown.online and shown.name + AUDIO,
         leads=browsing.leads(db, shown.id) if shown else {},
+        titles={each.id: each.title for each in originals},
+        kept={each.id for each in originals if kept_file(visit, each)},
         entries=entries,
         report=status.report(visit.site.config, db, visit.now),
         week=week(visit)[1],

@@ -13,7 +13,7 @@ from bnsumd.store import recordings, sources, status
 from bnsumd.web.page.subscribe import reach
 from tests.rigs.daemon import Installation
 from tests.rigs.history import add_edition, add_recording
-from tests.rigs.newsroom import SECRET, SOURCES, add_sample, serving
+from tests.rigs.newsroom import SECRET, SOURCES, add_sample, publish, serving
 
 PAGES = ("", "edition-1", "recordings", "recording-1", "sources", "search?q=bridge", "subscribe", "owner")
 
@@ -49,6 +49,16 @@ def test_each_chapter_leads_to_the_full_story(box):
     page = box.client.get("").text
     assert page.count("Full story") == len(box.chapters(box.items()[0])) > 3
     assert 'href="https://news.example/morning.mp3#t=8"' in page
+
+
+def test_without_a_public_link_the_full_story_is_our_own_copy_while_it_lasts(box):
+    with box.home.open() as db:
+        add_sample(box, db, 3, sample.EVENING, "Live")
+        db.execute("UPDATE recordings SET link = NULL")
+        publish(box, db)
+    assert re.search(r'href="audio-3#t=8[.\d]*"[^>]*>Full story', box.client.get("").text)
+    box.query("UPDATE recordings SET path = NULL")
+    assert "Full story" not in box.client.get("").text
 
 
 def test_an_outline_says_why_each_story_was_left_out(box):
