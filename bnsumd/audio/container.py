@@ -19,6 +19,7 @@ OPTIONS = {
     "max_size": str(1 << 18),  # of a WAV packet: each costs a trip through Python
 }
 READ_SIZE = 1 << 17
+RATES, MOST_CHANNELS = range(4000, 768_001), 64  # beyond these, a second of sound could fill the memory
 
 
 class NotAudioError(BnsumdError):
@@ -41,13 +42,25 @@ def open_recording(path: Path) -> Iterator[tuple[InputContainer, int]]:
             sound = container.streams.best("audio")
             if sound is None or sound.codec_context is None:
                 raise NotAudioError(f"{path.name} has no sound track that can be decoded")
+            if isinstance(sound, av.AudioStream) and sound.rate:
+                check_shape(path, sound.rate, sound.channels)
             for stream in container.streams:
                 if stream.index != sound.index:
                     stream.discard = Discard.all
             try:
                 yield container, file.fileno()
+            except av.error.PatchWelcomeError as error:
+                raise NotAudioError(
+                    f"{path.name} changes its format part-way: split or convert it"
+                ) from error
             except av.FFmpegError as error:
                 raise NotAudioError(f"{path.name} cannot be decoded: {error.strerror}") from error
+
+
+def check_shape(path: Path, rate: int, channels: int = 1) -> None:
+    if rate not in RATES or channels > MOST_CHANNELS:
+        claim = f"{channels} channels" if rate in RATES else f"{rate} samples a second"
+        raise NotAudioError(f"{path.name} claims {claim}, which cannot be right")
 
 
 def _descriptor(path: Path) -> int:

@@ -7,7 +7,7 @@ from pathlib import Path
 import av
 import numpy as np
 
-from bnsumd.audio.container import NotAudioError, open_recording
+from bnsumd.audio.container import NotAudioError, check_shape, open_recording
 from bnsumd.audio.mono import Resampler, Samples
 from bnsumd.audio.mp3 import Mp3Reader
 from bnsumd.audio.reader import Reader
@@ -30,6 +30,7 @@ def blocks(path: Path) -> Iterator[Samples]:
             if reader.position > limit:
                 raise too_long
             for mono, rate in pieces:
+                check_shape(path, rate)
                 yield resampler.push(mono, rate)
         if not reader.position:
             raise NotAudioError(f"{path.name} holds no sound that can be decoded")
@@ -69,6 +70,9 @@ def excerpts(path: Path, spans: Sequence[Span], rate: int = RATE) -> Iterator[Sa
 
 @contextmanager
 def _reading(path: Path) -> Iterator[Reader | Mp3Reader]:
+    # Once glibc has seen a large block freed, it keeps smaller ones for reuse. Otherwise it hands every
+    # block's arrays back to the kernel and faults them in again, which costs a tenth of a summary's time.
+    np.empty(1 << 24, np.uint8)
     with open_recording(path) as (container, descriptor):
         is_mp3 = container.format.name == container.streams.audio[0].codec.canonical_name == "mp3"
         yield Mp3Reader(container, descriptor) if is_mp3 else Reader(container)

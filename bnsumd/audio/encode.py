@@ -35,10 +35,9 @@ def write_audio(
 ) -> None:
     """Each chapter is a start and an end in seconds, and a title."""
     gain = 10 ** (CODEC_LOSS.get(encoding.codec, 0) / 20)
-    with (
-        path.open("wb") as file,
-        av.open(file, "w", encoding.container, container_options={"id3v2_version": "3"}) as container,
-    ):
+    with av.open(
+        f"file:{path}", "w", encoding.container, container_options={"id3v2_version": "3"}
+    ) as container:
         container.metadata.update(tags)
         container.set_chapters(
             [

@@ -50,10 +50,11 @@ class Gatherer:
 def _channels(frame: AudioFrame) -> list[NDArray[Any]]:
     """Views of the frame's own memory, as a copy would cost as much as the mixing."""
     kind, count = _TYPES[frame.format.packed.name], frame.layout.nb_channels
-    if frame.format.is_planar and count < 8:
-        channels = [np.frombuffer(plane, kind, frame.samples) for plane in frame.planes]
+    if frame.format.is_planar and count >= 8:  # PyAV miscounts that many planes
+        (frame,) = av.AudioResampler(frame.format.packed).resample(frame)
+    planes: tuple[Any, ...] = frame.planes
+    if frame.format.is_planar:
+        channels = [np.frombuffer(plane, kind, frame.samples) for plane in planes]
     else:
-        if frame.format.is_planar:  # PyAV miscounts eight planes or more
-            (frame,) = av.AudioResampler(frame.format.packed).resample(frame)
-        channels = list(np.frombuffer(frame.planes[0], kind, frame.samples * count).reshape(-1, count).T)
+        channels = list(np.frombuffer(planes[0], kind, frame.samples * count).reshape(-1, count).T)
     return [(channel ^ 0x80).view(np.int8) for channel in channels] if kind == "u1" else channels

@@ -12,7 +12,7 @@ Powers = NDArray[np.float64]
 TARGET = -16.0  # LUFS
 CEILING = -2.6  # dB true peak before encoding, which adds up to a decibel
 MOST_GAIN = 50.0  # dB
-MOST_SQUEEZE = 6.0  # dB of gain added to make up for what the limiter takes
+USUAL_SQUEEZE, MOST_SQUEEZE = 1.5, 12.0  # dB of gain added to make up for what the limiter takes
 ATTACK, RELEASE = 1500.0, 150.0  # dB a second
 STEPS = 100  # of the limiter in each tenth of a second, roughly
 
@@ -24,25 +24,29 @@ _K_FILTERS = (
 _REACH = 8  # samples on either side that shape a peak between two samples
 
 
-def level(audio: Samples, rate: int, target: float = TARGET) -> Samples:
-    """The gain for each sample that brings `audio` to `target` and keeps its true peak under `CEILING`."""
+def level(audio: Samples, rate: int) -> Samples:
+    """The gain for each sample that brings `audio` to `TARGET` and keeps its true peak under `CEILING`."""
     tenths = _rows(audio, rate // 10)
     powers = _weighted_powers(tenths, rate)
-    gain = min(target - _gated(powers), MOST_GAIN) if powers.max(initial=0) > 1e-10 else 0.0
+    if powers.max(initial=0) < 1e-10:
+        return np.ones_like(audio)
+    gain = min(TARGET - _gated(powers), MOST_GAIN)
     step = rate // 10 // STEPS
     steps = _rows(audio, step)
-    peaks = _true_peaks(audio, steps, 10 ** ((CEILING - gain - MOST_SQUEEZE) / 20))
     # Limiting makes a clip quieter. Each step's share of its tenth's energy says by how much.
     energies = np.einsum("ij,ij->i", steps, steps) + 1e-20
     tenth = np.arange(len(steps)) * step // (rate // 10)
     totals = np.bincount(tenth, energies, len(powers)) + 1e-20
-    most = gain + MOST_SQUEEZE
-    for _ in range(5):
+    most, searched = min(gain + MOST_SQUEEZE, MOST_GAIN), -np.inf
+    for _ in range(8):
+        if gain > searched:
+            searched = gain + USUAL_SQUEEZE
+            peaks = _true_peaks(audio, steps, 10 ** ((CEILING - searched) / 20))
         gains = 10 ** (_limited(gain, peaks, step / rate) / 20)
-        short = target - _gated(powers * np.bincount(tenth, energies * gains**2, len(powers)) / totals)
-        if short < 0.05 or gain >= min(most, MOST_GAIN) or not powers.any():
+        short = TARGET - _gated(powers * np.bincount(tenth, energies * gains**2, len(powers)) / totals)
+        if abs(short) < 0.05 or (short > 0 and gain >= most):
             break
-        gain = min(gain + 1.2 * short, most)
+        gain = min(gain + 1.1 * short, most)
     # A step's edges take the lesser gain of the steps that meet there, so no sample gets more than it may.
     edges = np.minimum(np.r_[gains[:1], gains], np.r_[gains, gains[-1:]]).astype(np.float32)
     curve = np.diff(edges)[:, None] * (np.arange(step, dtype=np.float32) / step)
@@ -74,9 +78,7 @@ def _k_weights(rate: int) -> Samples:
 def _gated(powers: Powers) -> float:
     """LUFS, from the power of each tenth of a second. There is no absolute gate: the gain is yet to come."""
     blocks = np.convolve(powers, np.full(4, 0.25), "valid") if len(powers) >= 4 else powers
-    blocks = blocks[blocks > blocks.max(initial=0) * 1e-6]
-    if not len(blocks):
-        return TARGET
+    blocks = blocks[blocks > blocks.max() * 1e-6]
     return float(10 * np.log10(blocks[blocks > blocks.mean() / 10].mean()) - 0.691)
 
 

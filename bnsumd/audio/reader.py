@@ -92,7 +92,7 @@ class Reader:
                 self._warm_up(passed)
                 decoded = sum(frame.samples / frame.sample_rate for frame in self._decode(packet))
                 usual = self._usual(packet)
-                self.position += decoded or usual
+                self.position += decoded or (usual if self._last else 0)
             else:
                 passed.append(packet)
                 self.position += usual
@@ -113,9 +113,7 @@ class Reader:
 
     def _usual(self, packet: Packet) -> float:
         """The seconds that a packet holds, as far as can be told without decoding it."""
-        if self._last is None or not packet.size:
-            return 0.0
-        if self._fixed:
+        if self._fixed and self._last and packet.size:
             return (self._codec.frame_size or self._last.samples) / self._last.sample_rate
         return float(min((packet.duration or 0) * self._tick, 60))
 

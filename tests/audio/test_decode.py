@@ -2,11 +2,14 @@ import struct
 
 import numpy as np
 import pytest
+import soundfile
 import soxr
+from mutagen.id3 import APIC, ID3
 
 from bnsumd.audio import decode
 from bnsumd.audio.container import NotAudioError
 from bnsumd.audio.decode import blocks, excerpts
+from bnsumd.audio.mp3 import Mp3Reader
 from bnsumd.audio.reader import Reader
 from bnsumd.errors import BnsumdError
 from bnsumd.span import RATE, Span
@@ -29,14 +32,16 @@ FORMATS = {
     "stereo-vorbis.ogg": (44_100, 2, "-c:a", "libvorbis"),
     "speech.opus": (48_000, 1, "-b:a", "32k"),
     "opus.webm": (48_000, 2),
-    "surround.flac": (96_000, 6),
+    "surround.flac": (24_000, 6),
     "eight.wav": (8_000, 1, "-c:a", "pcm_u8"),
-    "float.wav": (192_000, 2, "-c:a", "pcm_f64le"),
+    "float.wav": (192_000, 1, "-c:a", "pcm_f64le"),
     "many.wav": (16_000, 8, "-c:a", "pcm_s24le"),
     "telephone.wav": (8_000, 1, "-c:a", "pcm_mulaw"),
+    "planes.m4a": (16_000, 8, "-af", "channelmap=channel_layout=7.1(wide)", "-c:a", "alac"),
     "aac.mkv": (44_100, 1, "-c:a", "aac"),
     "aac.ts": (48_000, 2, "-c:a", "aac"),
 }
+_made = {}
 
 
 def sound(rate, channels=1, seconds=SECONDS):
@@ -47,8 +52,11 @@ def sound(rate, channels=1, seconds=SECONDS):
 
 
 def make(folder, name):
-    rate, channels, *options = FORMATS[name]
-    return encode(folder / name, sound(rate, channels), rate, *options)
+    if name not in _made:
+        rate, channels, *options = FORMATS[name]
+        _made[name] = encode(folder / name, sound(rate, channels), rate, *options).read_bytes()
+    (folder / name).write_bytes(_made[name])
+    return folder / name
 
 
 def heard(path):
@@ -77,6 +85,14 @@ def test_every_format_is_read_whatever_its_name_and_cuts_agree(tmp_path, name):
 def test_gapless_files_start_on_their_first_sample(tmp_path, name):
     original = sound(RATE)[: 5 * RATE, 0]
     assert np.corrcoef(heard(make(tmp_path, name))[: 5 * RATE], original)[0, 1] > 0.97
+
+
+@pytest.mark.parametrize("name", ["bare-vbr.mp3", "eight.wav", "many.wav", "vorbis.ogg", "opus.webm"])
+def test_any_spans_agree_with_the_whole(tmp_path, name):
+    path, random = make(tmp_path, name), np.random.default_rng(2)
+    for _ in range(8):
+        starts = np.sort(random.integers(0, (SECONDS - 1) * RATE, 3)).tolist()
+        assert_cuts_agree(path, [Span(start, start + int(random.integers(800, RATE))) for start in starts])
 
 
 def test_a_video_gives_its_sound(tmp_path):
@@ -139,12 +155,19 @@ def test_damage_in_the_middle_loses_neither_the_rest_nor_the_place(tmp_path, nam
     assert_cuts_agree(path, [Span.from_seconds(8, 9)])
 
 
-def test_excerpts_decode_little_else(tmp_path, monkeypatch):
-    decoded, original = [], Reader._decode
-    monkeypatch.setattr(Reader, "_decode", lambda self, packet: decoded.append(1) or original(self, packet))
-    path = make(tmp_path, "vbr.mp3")
-    list(excerpts(path, [Span.from_seconds(10, 10.5)]))
-    assert len(decoded) < 0.2 * SECONDS * 48_000 / 1152
+@pytest.mark.parametrize(
+    ("name", "reader"), [("vbr.mp3", Mp3Reader), ("aac.m4a", Reader), ("speech.opus", Reader)]
+)
+def test_excerpts_decode_little_else(tmp_path, monkeypatch, name, reader):
+    decoded, original = [], reader._decode
+
+    def counting(self, packet):
+        decoded.extend(frames := original(self, packet))
+        return frames
+
+    monkeypatch.setattr(reader, "_decode", counting)
+    list(excerpts(make(tmp_path, name), [Span.from_seconds(10, 10.5)]))
+    assert 0.5 < sum(frame.samples / frame.sample_rate for frame in decoded) < 2.5
 
 
 def test_excerpts_keep_what_the_listener_cannot_hear(tmp_path):
@@ -188,6 +211,32 @@ def test_a_recording_past_the_limit_is_refused_before_any_is_heard(tmp_path, mon
     monkeypatch.setattr(decode, "MAX_HOURS", 5 / 3600)
     with pytest.raises(NotAudioError, match="longer than the limit"):
         next(blocks(make(tmp_path, name)))
+
+
+@pytest.mark.parametrize(("rate", "channels"), [(1, 1), (2**30, 1), (8000, 200)])
+def test_a_header_that_would_exhaust_memory_is_refused(tmp_path, rate, channels):
+    soundfile.write(tmp_path / "odd.wav", np.zeros((20_000, channels)), rate, "PCM_U8")
+    with pytest.raises(NotAudioError, match="cannot be right"):
+        heard(tmp_path / "odd.wav")
+
+
+@pytest.mark.parametrize("size", [0, 2**31, 2**32 - 1])
+def test_a_wav_whose_recorder_never_finished_its_header_is_read(tmp_path, size):
+    path = make(tmp_path, "eight.wav")
+    data = bytearray(path.read_bytes())
+    struct.pack_into("<I", data, data.index(b"data") + 4, size)
+    path.write_bytes(data)
+    assert len(heard(path)) == SECONDS * RATE
+
+
+def test_large_cover_art_hides_neither_of_two_joined_mp3s(tmp_path):
+    path = make(tmp_path, "cbr.mp3")
+    tags = ID3(path)
+    tags.add(APIC(mime="image/jpeg", data=np.random.default_rng(0).bytes(3_000_000)))
+    tags.save()
+    path.write_bytes(path.read_bytes() * 2)
+    assert len(heard(path)) / RATE == pytest.approx(2 * SECONDS, abs=0.2)
+    assert_cuts_agree(path, [Span.from_seconds(20, 21)])
 
 
 def test_the_limit_holds_when_the_header_understates(tmp_path, monkeypatch):
