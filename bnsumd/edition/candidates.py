@@ -69,25 +69,34 @@ def screen(
             elif (recording.id, story) in stale:
                 reason = "superseded"
             else:
-                reason = candidate.vet(aired) or ("muted" if _mentions(story, interests.mute) else None)
+                reason = candidate.vet(aired)
+            if not reason and _mentions(candidate.story, interests.mute):
+                reason = "muted"
             if reason:
                 left_out.append(candidate.left_out(reason))
             else:
-                candidate.preferred = _mentions(story, interests.prefer)
+                candidate.preferred = _mentions(candidate.story, interests.prefer)
                 kept.append(candidate)
     return kept, left_out
 
 
-def newest_versions(candidates: Sequence[Candidate]) -> list[Candidate]:
-    """One candidate for each story, carrying the others that tell it."""
+def newest_versions(
+    candidates: Sequence[Candidate], told: Sequence[str]
+) -> tuple[list[Candidate], list[LeftOut]]:
+    """One candidate for each story, carrying the others that tell it; and those that were `told` before."""
     texts = ["" if is_sentence(each.recording) else each.story.text for each in candidates]
-    newest = []
-    for group in group_stories(texts, [each.recording.id for each in candidates]):
-        *older, last = sorted((candidates[index] for index in group), key=_told_at)
+    origins = [each.recording.id for each in candidates] + [-1 - index for index in range(len(told))]
+    newest, stale = [], []
+    for group in group_stories([*texts, *told], origins):
+        versions = sorted((candidates[index] for index in group if index < len(candidates)), key=_told_at)
+        if len(versions) < len(group):
+            stale += [version.left_out("repeat") for version in versions]
+            continue
+        *older, last = versions
         last.versions = tuple(older)
         last.preferred |= any(version.preferred for version in older)
         newest.append(last)
-    return newest
+    return newest, stale
 
 
 def ranked(candidates: Sequence[Candidate]) -> list[list[Candidate]]:

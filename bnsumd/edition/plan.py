@@ -14,12 +14,14 @@ from bnsumd.edition.values import (
     Interests,
     LeftOut,
     Plan,
+    Reason,
     Recording,
     Source,
 )
 from bnsumd.span import Span, samples
 
 NO_INTERESTS = Interests()
+TOLD_HOURS = 30  # reaches yesterday's edition; a story that is still news after that has moved on
 
 
 def plan_edition(
@@ -27,10 +29,12 @@ def plan_edition(
     minutes: float,
     aired: Aired | None = None,
     interests: Interests = NO_INTERESTS,
+    told: Sequence[str] = (),
 ) -> Plan:
     """Sources play in the order in which `recordings` first names them, each with its newest first.
 
-    `aired` holds the clips that earlier editions played, by recording id.
+    `aired` holds the clips that earlier editions played, by recording id, and `told` the words of the
+    leads that they played in the last `TOLD_HOURS`.
     """
     by_source: dict[Source, list[Recording]] = defaultdict(list)
     for recording in recordings:
@@ -42,14 +46,15 @@ def plan_edition(
         candidates += kept
         left_out += screened
 
-    candidates = newest_versions(candidates)
+    candidates, stale = newest_versions(candidates, told)
+    left_out += stale
     clips, copies = share_out(ranked(candidates), samples(minutes * 60) - PADDING, aired or {})
     copied = {(copy.recording.id, copy.story): copy.reason for copy in copies}
     for candidate in candidates:
         if candidate in clips:
             left_out += [version.left_out("same story") for version in candidate.versions]
         else:
-            unlucky = "not chosen" if is_sentence(candidate.recording) else "no time"
+            unlucky: Reason = "not chosen" if is_sentence(candidate.recording) else "no time"
             reason = copied.get((candidate.recording.id, candidate.waiting), unlucky)
             left_out += [each.left_out(reason) for each in (candidate, *candidate.versions)]
 
@@ -60,7 +65,7 @@ def plan_edition(
         when = recording.aired_at if recording.source.live else -recording.aired_at
         return places[recording.source], when, recording.id, start
 
-    chosen = [Chosen(each.recording, each.waiting, clip, each.also_on) for each, clip in clips.items()]
+    chosen = [Chosen(each.recording, each.story, clip, each.also_on) for each, clip in clips.items()]
     chosen.sort(key=lambda each: running_order(each.recording, each.clip.start))
     left_out.sort(key=lambda each: running_order(each.recording, each.story.start))
     return Plan(tuple(chosen), tuple(left_out), lay_out(chosen))

@@ -45,7 +45,7 @@ class Interests:
 @dataclass(frozen=True, slots=True)
 class Chosen:
     recording: Recording
-    story: Story
+    story: Story  # less any jingle or advert at the ends of its lead
     clip: Span
     also_on: tuple[str, ...] = ()  # the other sources that carried it
 

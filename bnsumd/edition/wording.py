@@ -45,7 +45,12 @@ def subject(chapter: Chapter) -> str:
     recording = chapter.recording
     if chapter.title:
         return line(chapter.title, 90)
-    if recording.title and len(recording.analysis.stories) <= 2 and chapter.number == 1:
+    if (
+        recording.title
+        and not recording.source.live
+        and len(recording.analysis.stories) <= 2
+        and chapter.number == 1
+    ):
         return line(recording.title, 90)
     return f"Story {chapter.number}"
 

@@ -1,0 +1,61 @@
+import pytest
+
+from bnsumd.edition.plan import plan_edition
+from bnsumd.edition.rolling import is_rolling
+from bnsumd.edition.values import Source
+from tests.rigs.days import recording
+
+FEED, RADIO = Source("Feed"), Source("Radio", live=True)
+WORDS = ["Floods", "Budget", "Strike", "Verdict", "Summit", "Harvest"]
+
+
+def hours_played(recordings):
+    played = {each.recording for each in plan_edition(recordings, 600).chosen}
+    return sorted((one.aired_at - recordings[0].aired_at) / 3600 for one in played)
+
+
+@pytest.mark.parametrize(
+    ("title", "gap", "stories", "every", "rolling"),
+    [
+        ("News: 03-01-2027 {n}AM EST", 1, 6, 50, True),
+        ("Nachrichten {n} Uhr", 0.5, 1, 200, True),
+        ("The latest bulletin", 3, 5, 50, True),
+        ("{word} and more", 1, 6, 50, True),
+        ("Bulletin {n}", 1, 5, 50, True),
+        ("Story {n}", 0.5, 1, 90, False),
+        ("{word}", 1, 2, 60, False),
+        ("{word}", 0.01, 3, 60, False),
+        ("The world at {n}:00", 6, 12, 150, False),
+        ("News for {n} March 2027", 24, 6, 50, False),
+    ],
+)
+def test_a_newscast_is_told_from_items_and_shows(title, gap, stories, every, rolling):
+    feed = [
+        recording(FEED, n * gap, stories=stories, every=every, title=title.format(n=n + 1, word=word))
+        for n, word in enumerate(WORDS)
+    ]
+    assert is_rolling(feed) == rolling
+    assert len(hours_played(feed)) == (1 if rolling else 6)
+
+
+def test_the_override_works_both_ways():
+    forced, barred = Source("Feed", rolling=True), Source("Feed", rolling=False)
+    assert hours_played([recording(forced, 12 * n, stories=1, title=WORDS[n]) for n in range(3)]) == [24]
+    assert hours_played([recording(barred, n, title="News") for n in range(3)]) == [0, 1, 2]
+
+
+def test_an_empty_bulletin_or_a_documentary_replaces_nothing():
+    feed = [recording(FEED, hour, title="News") for hour in range(5)]
+    feed += [recording(FEED, 5, stories=0, title="News"), recording(FEED, 6, every=1200, title="A long look")]
+    assert hours_played(feed) == [4, 6]
+
+
+def test_a_live_bulletin_split_by_a_dropout_plays_whole():
+    takes = [recording(RADIO, hour, stories=6) for hour in range(4)]
+    takes += [recording(RADIO, 4, stories=3), recording(RADIO, 4.0625, stories=3)]
+    assert hours_played(takes) == [4, 4.0625]
+
+
+def test_a_live_bulletin_that_has_only_begun_does_not_replace_the_last():
+    takes = [recording(RADIO, hour, stories=6) for hour in range(4)] + [recording(RADIO, 4, stories=1)]
+    assert hours_played(takes) == [3, 4]
