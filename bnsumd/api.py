@@ -14,7 +14,7 @@ from bnsumd.edition.values import GAP
 from bnsumd.errors import UsageError
 from bnsumd.selection import apply
 from bnsumd.selection.budget import shortest
-from bnsumd.selection.methods import METHODS, SENTENCE_METHODS, choose_clips
+from bnsumd.selection.methods import SENTENCE_METHODS, choose_clips
 from bnsumd.span import RATE, Span, samples
 from bnsumd.summary import Clip, Summary
 from bnsumd.text.settings import DEFAULT_MODEL, Transcription
@@ -42,12 +42,8 @@ def summarize(
     the recording that has been heard. Raises `UsageError` for wrong arguments and `BnsumdError` for a file
     that cannot be used. A recording with no stories gives a summary with no clips.
     """
+    transcription = check(ratio, minutes, method, anchors, transcribe, language, weights)
     source, model = Path(path), Path(weights) if weights else None
-    check(ratio, minutes, method, anchors)
-    transcription = None
-    if transcribe:
-        transcription = Transcription(DEFAULT_MODEL if transcribe is True else transcribe, language)
-    apply.check(method, transcription, model)
     audio = _reported(source, progress) if progress else blocks(source)
     hearing, analysis = analyse(audio, method=method, anchors=anchors)
     analysis, transcript = apply.apply_method(source, hearing, analysis, method, transcription, model)
@@ -58,17 +54,28 @@ def summarize(
     return Summary(source, method, budget / RATE, tuple(clips), analysis, hearing, transcript)
 
 
-def check(ratio: float | None, minutes: float | None, method: str, anchors: int | None) -> None:
+def check(
+    ratio: float | None,
+    minutes: float | None,
+    method: str,
+    anchors: int | None,
+    transcribe: bool | str,
+    language: str | None,
+    weights: str | PathLike[str] | None,
+) -> Transcription | None:
+    """Raises if the options are wrong, whatever the recording. Gives those that concern words."""
     if ratio is not None and minutes is not None:
         raise UsageError("give either a ratio or minutes, not both")
     if ratio is not None and not 0 < ratio <= 1:
         raise UsageError(f"the ratio must be above 0 and at most 1 (0.15 is 15%), not {ratio:g}")
     if minutes is not None and not 0 < minutes * 60 * RATE < math.inf:
         raise UsageError(f"minutes must be a number above 0, not {minutes:g}")
-    if method not in METHODS:
-        raise UsageError(f"there is no method {method!r}: choose from {', '.join(METHODS)}")
     if anchors is not None and anchors < 1:
         raise UsageError(f"anchors must be at least 1, not {anchors}")
+    model = DEFAULT_MODEL if transcribe is True else transcribe
+    transcription = Transcription(model, language) if model else None
+    apply.check(method, transcription, Path(weights) if weights else None)
+    return transcription
 
 
 def _reported(path: Path, progress: Callable[[float], object]) -> Iterator[Samples]:

@@ -10,7 +10,7 @@ from typing import Any
 from bnsumd.api import summarize
 from bnsumd.cli.destinations import STANDARD_OUTPUT, Job
 from bnsumd.edition.wording import clock, count, line
-from bnsumd.errors import BnsumdError, UsageError
+from bnsumd.errors import BnsumdError
 from bnsumd.span import samples
 from bnsumd.summary import Summary
 
@@ -51,7 +51,7 @@ def _in_parallel(
 
     global _shares
     context = multiprocessing.get_context("spawn")  # the progress bar has a thread, which rules out fork
-    _shares = context.RawArray("d", len(jobs))  # type: ignore[assignment]
+    _shares = context.RawArray("d", len(jobs))
     pool = ProcessPoolExecutor(workers, context, _start_worker, (_shares,))
     try:
         waiting = {pool.submit(_run, index, job, options): job for index, job in enumerate(jobs)}
@@ -88,10 +88,12 @@ def _run(
             elif kind != "audio" or summary.clips:
                 getattr(summary, f"save_{kind}")(path)
         return True, _report(summary, job)
-    except UsageError:
-        raise
     except (BnsumdError, OSError) as error:
-        return False, f"bnsumd: {error}"
+        if len(_shares) == 1:
+            raise  # with its own exit code
+        return False, f"bnsumd: {error}" if job.recording.name in str(
+            error
+        ) else f"bnsumd: {job.recording}: {error}"
     finally:
         _shares[index] = 1.0
         refresh()

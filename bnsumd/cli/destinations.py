@@ -79,6 +79,9 @@ def _refuse_clashes(jobs: Sequence[Job]) -> None:
             if _identity(path) in written:
                 raise UsageError(f"{path} is named for two results: give each its own file")
             written.add(_identity(path))
+            nearest = next(place for place in (path, *path.absolute().parents) if place.exists())
+            if path != STANDARD_OUTPUT and not os.access(nearest, os.W_OK):
+                raise UsageError(f"{nearest} cannot be written to: name another place for the {kind}")
 
 
 def _identity(path: Path) -> object:

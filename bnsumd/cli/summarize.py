@@ -60,10 +60,15 @@ def summarize(
     from bnsumd.cli.batch import run_all
     from bnsumd.cli.destinations import destinations
 
-    method = method.lower()
-    api.check(ratio, minutes, method, anchors)
     named = {"audio": output, "json": json, "plot": plot, "rttm": rttm, "labels": labels}
-    options: dict[str, Any] = {"ratio": ratio, "minutes": minutes, "method": method, "anchors": anchors}
+    options: dict[str, Any] = {
+        "ratio": ratio,
+        "minutes": minutes,
+        "method": method.lower(),
+        "anchors": anchors,
+    }
     options |= {"transcribe": transcribe, "language": language, "weights": weights}
-    if not run_all(destinations(files, named), options, jobs):
+    work = destinations(files, named)
+    api.check(**options)
+    if not run_all(work, options, jobs):
         raise typer.Exit(1)
