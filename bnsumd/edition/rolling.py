@@ -17,11 +17,6 @@ class Bulletin(Airing):
     stories: tuple[tuple[int, Story], ...]  # each with its recording's id
 
 
-def is_rolling(recordings: Sequence[Recording]) -> bool:
-    """Whether these recordings of one source look like a rolling newscast."""
-    return _roll(_bulletins(recordings))
-
-
 def superseded(recordings: Sequence[Recording]) -> set[tuple[int, Story]]:
     """The stories of one source that a newer bulletin replaces, each with its recording's id."""
     source, bulletins = recordings[0].source, _bulletins(recordings)

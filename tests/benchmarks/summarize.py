@@ -1,4 +1,7 @@
-"""CPU of `bnsumd summarize` over ffmpeg's decode, and its memory: python -m tests.benchmarks.summarize [FILE...]"""
+"""CPU of `bnsumd summarize` over ffmpeg's decode, and its memory.
+
+python -m tests.benchmarks.summarize [FILE...]
+"""
 
 import sys
 import tempfile

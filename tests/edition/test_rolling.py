@@ -1,7 +1,6 @@
 import pytest
 
 from bnsumd.edition.plan import plan_edition
-from bnsumd.edition.rolling import is_rolling
 from bnsumd.edition.values import Source
 from tests.rigs.days import recording
 
@@ -34,7 +33,6 @@ def test_a_newscast_is_told_from_items_and_shows(title, gap, stories, every, rol
         recording(FEED, n * gap, stories=stories, every=every, title=title.format(n=n + 1, word=word))
         for n, word in enumerate(WORDS)
     ]
-    assert is_rolling(feed) == rolling
     assert len(hours_played(feed)) == (1 if rolling else 6)
 
 
