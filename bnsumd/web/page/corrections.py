@@ -43,7 +43,13 @@ def mark(visit: Visit) -> Response:
 def labels(visit: Visit) -> Response:
     """Named like the recording's audio, which is how `bnsumd train` pairs them."""
     id = visit.recording().id
-    text = audacity_labels((span, KEEP if keep else DROP) for span, keep in marks.of(visit.db, id).items())
+    marked = marks.of(visit.db, id)
+    # Training takes whatever has no label as unwanted, so a clip that played without objection is kept.
+    played = [
+        clip for clip in stories.played_clips(visit.db, id) if not any(marks.is_on(m, clip) for m in marked)
+    ]
+    wanted = dict.fromkeys(played, True) | marked
+    text = audacity_labels((span, KEEP if keep else DROP) for span, keep in wanted.items())
     return PlainTextResponse(
         text, headers={"Content-Disposition": f'attachment; filename="recording-{id}.txt"'}
     )

@@ -5,7 +5,9 @@ import httpx
 import pytest
 
 from bnsumd import sample
+from bnsumd.evaluation.labels import parse_reference
 from bnsumd.listening.memory import recognise
+from bnsumd.span import RATE, samples
 from bnsumd.store import memory, recordings, settings
 from tests.rigs.newsroom import add_sample
 
@@ -69,15 +71,18 @@ def test_a_word_on_a_voice_is_remembered_by_that_source_and_its_waiting_recordin
 
 def test_marks_can_be_changed_and_undone_and_export_as_labels(owner):
     def labels():
-        lines = [line.split("\t") for line in owner.client.get("labels-1").text.splitlines()]
-        return [(round(float(start)), word) for start, _, word in lines]
+        read = parse_reference(owner.client.get("labels-1").text, samples(220))
+        return [
+            [span.start // RATE for span in spans if span.start < samples(90)]
+            for spans in (read.summary, read.dropped)
+        ]
 
     owner.client.post(buttons(owner, "Drop")[0])
     owner.client.post(buttons(owner, "Drop")[1])
     owner.client.post(buttons(owner, "Keep")[1])
-    assert labels() == [(8, "drop"), (56, "keep")]
+    assert labels() == [[56], [8]]
     owner.client.post(buttons(owner, "Drop")[0])
-    assert labels() == [(56, "keep")]
+    assert labels() == [[8, 56], []]  # the first was played, and nobody objects any more
     names = [owner.client.get(name).headers["content-disposition"] for name in ("labels-1", "audio-1")]
     assert [re.search(r'"(.*)"', name)[1] for name in names] == ["recording-1.txt", "recording-1.mp3"]
 
