@@ -40,7 +40,8 @@ def add_sources(path: Path, sources: Sequence[Mapping[str, object]]) -> None:
         for source in sources:
             table = tomlkit.table() if isinstance(tables, AoT) else tomlkit.inline_table()
             table.update(source)
-            if isinstance(tables, AoT) and not (len(tables) == 0 or tables[-1].as_string().endswith("\n\n")):
+            above = (tables[-1] if tables else document).as_string()
+            if isinstance(tables, AoT) and not above.endswith("\n\n"):
                 table.trivia.indent = "\n"
             tables.append(table)
 

@@ -8,6 +8,7 @@ from bnsumd.cli.main import main
 from bnsumd.config import load_config
 from bnsumd.daemon import audition
 from tests.rigs.http import Answer, Site, item, rss
+from tests.rigs.transmitter import Transmitter, reply
 
 
 @pytest.fixture
@@ -66,6 +67,14 @@ def test_add_recognises_a_stream(bnsumd, site, path, link):
     site.serve("/live.pls", f"[playlist]\nFile1={url}\n")
     bnsumd("add", site.url(link))
     assert [(s.name, s.stream) for s in load_config(path).sources] == [("Radio One", site.url(link))]
+
+
+def test_add_recognises_shoutcast(bnsumd, path):
+    with Transmitter() as server:
+        answer = reply(sample.EVENING.read_bytes(), "icy-name: Old FM", status="ICY 200 OK")
+        server.routes["/"] = server.then_silence(answer)
+        bnsumd("add", server.url("/"))
+    assert [(source.name, source.kind) for source in load_config(path).sources] == [("Old FM", "stream")]
 
 
 def test_add_refuses_what_is_no_source(bnsumd, site, path):

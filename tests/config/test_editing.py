@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from bnsumd.config import Source, load_config
-from bnsumd.config.editing import add_sources, remove_source, set_paused, set_value
+from bnsumd.config.editing import NEW_FILE, add_sources, remove_source, set_paused, set_value
 from bnsumd.config.identity import match_sources
 from bnsumd.errors import UsageError
 
@@ -56,6 +56,13 @@ def test_every_edit_works_on_any_layout(path, text):
     remove_source(path, "A")
     remove_source(path, C["name"])
     assert load_config(path) == before.model_copy(update={"sources": before.sources[1:]})
+
+
+def test_new_sources_stand_apart(tmp_path):
+    for name in "AB":
+        add_sources(path := tmp_path / "config.toml", [{"name": name, "device": "USB"}])
+    tables = "".join(f'\n[[source]]\nname = "{name}"\ndevice = "USB"\n' for name in "AB")
+    assert path.read_text() == NEW_FILE + tables
 
 
 def test_a_wrong_edit_leaves_the_file_alone(path):

@@ -4,7 +4,6 @@ import asyncio
 import hashlib
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
@@ -52,8 +51,9 @@ async def _poll(web: Web, source: Source, state: PollState, now: float, newest: 
             if reply.response.status_code == 304 and conditions:
                 return Polled(None, state)
             digest = await _receive(reply, file)
-        read = partial(asyncio.get_running_loop().run_in_executor, web.reader, _read)
-        feed = None if digest == state.digest else await read(file, reply, newest)
+        feed = None
+        if digest != state.digest:
+            feed = await asyncio.wrap_future(web.reader.submit(_read, file, reply, newest))
     learnt = replace(
         state,
         etag=reply.headers.get("etag"),
