@@ -94,7 +94,10 @@ def _first_words(fresh: Span, analysis: Analysis) -> int:
 
 
 def _new_lead_end(story: Story, fresh: Span, analysis: Analysis) -> int:
-    reach = fresh.end if _is_item(story, fresh, analysis) else _turn_end(story.lead, fresh, analysis)
+    reach = _turn_end(story.lead, fresh, analysis)
+    if _is_item(story, fresh, analysis):  # its own introduction ends where the first speaker hands over
+        handovers = [turn.span.end for turn in analysis.turns if turn.span.end >= fresh.start + PREAMBLE]
+        reach = min([fresh.end, *handovers])
     ends = [each.end for each in analysis.sentences if fresh.start + SHORTEST <= each.end <= reach + BLUR]
     return next((end for end in ends if end >= fresh.start + OPENING), ends[-1] if ends else reach)
 

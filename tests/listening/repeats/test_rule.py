@@ -96,6 +96,11 @@ def test_an_item_that_opens_with_an_advert_gives_its_own_opening(supposed_start)
     assert (judged.lead, judged.title, len(judged.stops)) == (at(21, 46), "", 5)
 
 
+def test_an_item_with_a_host_behind_an_advert_gives_the_hosts_introduction():
+    item = show([(0, 20, STRANGER), (21, 33, 3), (34, 90, REPORTER)], [(0, 20, 90)], anchor=STRANGER)
+    assert judge(item.stories[0], item, [repeat(0, 20)], {}).lead == at(21, 33)
+
+
 def test_an_item_that_comes_again_behind_a_new_advert_is_not_the_advert():
     item = show([(0, 60, REPORTER), (60, 80, STRANGER)], [(0, 20, 80)], anchor=REPORTER)
     repeats = [repeat(0, 60, hours=100, shift=0, other_length=75)]
