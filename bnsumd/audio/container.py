@@ -13,11 +13,9 @@ from bnsumd.errors import BnsumdError
 
 # No playlists and no protocols: a downloaded file must not be able to name another file or an address.
 FORMATS = "mp3,aac,loas,mov,ogg,flac,wav,w64,aiff,caf,au,matroska,mpegts,mpeg,avi,flv,asf,ac3,eac3"
-OPTIONS = {
-    "format_whitelist": FORMATS,
-    "protocol_whitelist": "none",
-    "max_size": str(1 << 18),  # of a WAV packet: each costs a trip through Python
-}
+OPTIONS = {"format_whitelist": FORMATS, "protocol_whitelist": "none"}
+# Each packet costs a trip through Python, so they are large, and one is enough to probe the codec.
+WAV_OPTIONS = OPTIONS | {"max_size": str(1 << 17), "max_probe_packets": "1"}
 READ_SIZE = 1 << 17
 RATES, MOST_CHANNELS = range(4000, 768_001), 64  # beyond these, a second of sound could fill the memory
 
@@ -32,9 +30,10 @@ def open_recording(path: Path) -> Iterator[tuple[InputContainer, int]]:
     # By descriptor, so that FFmpeg sees no name: it would trust the extension, or find a protocol in it.
     with open(_descriptor(path), "rb", buffering=0) as file:
         head = os.pread(file.fileno(), 512, 0)
+        options = WAV_OPTIONS if head[8:12] == b"WAVE" else OPTIONS
         try:
             container = av.open(
-                file, "r", container_options=OPTIONS, metadata_errors="ignore", buffer_size=READ_SIZE
+                file, "r", container_options=options, metadata_errors="ignore", buffer_size=READ_SIZE
             )
         except (av.FFmpegError, OSError) as error:
             raise NotAudioError(f"{path.name} {_diagnosis(head)}") from error
