@@ -1,1 +1,57 @@
 """The train command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bnsumd.cli.app import app
+from bnsumd.cli.summarize import OptionalModel
+
+Labelled = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="PATH...",
+        help="Recordings, or folders of them, with labels beside each as NAME.txt, .json or .rttm.",
+    ),
+]
+Transcribe = Annotated[
+    str | None,
+    typer.Option(metavar="[MODEL]", help="Use Whisper where no transcript lies beside a recording."),
+]
+Language = Annotated[str | None, typer.Option(help="For Whisper, such as es. Default: detected.")]
+UnusedConfig = Annotated[Path | None, typer.Option("--config", hidden=True)]  # every command takes it
+
+
+@app.command(cls=OptionalModel)
+def train(
+    paths: Labelled,
+    output: Annotated[Path, typer.Option("-o", "--output", help="Where the model goes.")] = Path(
+        "weights.json"
+    ),
+    transcribe: Transcribe = None,
+    language: Language = None,
+    config: UnusedConfig = None,
+) -> None:
+    """Fit the learned and prosodic methods to recordings whose summaries you have marked."""
+    from bnsumd.errors import UsageError
+    from bnsumd.evaluation.corpus import load_all, require_extra
+    from bnsumd.text.settings import Transcription
+
+    require_extra()
+    from bnsumd.evaluation.training import examples
+    from bnsumd.selection.fitting import fit
+
+    if output.is_dir() or not output.parent.is_dir():
+        raise UsageError(f"cannot write {output}; give a file in a folder that exists")
+    shows = load_all(paths, Transcription(transcribe, language))
+    known = examples(shows)
+    marked = sum(bool(show.marks) for show in shows)
+    about = f"{marked} recordings with {len(known.labels)} sentences, {known.labels.sum()} of them summary"
+    weights = fit(known, about)
+    output.write_text(weights.model_dump_json() + "\n")
+    print(f"Fitted on {about}.")
+    for name, network in (("with words", weights.with_words), ("without words", weights.without_words)):
+        chosen = ", ".join(node.feature for node in network.nodes) if network else "no transcripts to fit on"
+        print(f"Features {name}: {chosen or 'none tells the summary apart; mark more recordings'}")
+    print(f"Wrote {output}. Use it with: --method learned --weights {output}")

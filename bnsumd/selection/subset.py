@@ -1,4 +1,4 @@
-"""The second paper's feature selection: subsets judged by correlation, found by rank and best-first search."""
+"""The second paper's feature selection: rank and best-first search for the best-correlated subset."""
 
 import heapq
 from collections.abc import Sequence

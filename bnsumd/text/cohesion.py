@@ -11,10 +11,10 @@ from bnsumd.text.vocabulary import content
 Terms = dict[str, float]
 
 REACH = 5  # sentences over which a repeated word still ties
-FADE = 0.7  # for each sentence in between
-UNTIED, PER_TIE, MOST_TIES = 1.2, -4.0, 1.4  # log-odds of a new story, and their change with the ties
-PER_LOG_CONTENT, USUAL_CONTENT = 1.5, 4.0  # a story opens with a full sentence
-CUE = 3.0
+FADE = 0.6  # for each sentence in between
+# In log-odds of a new story.
+BIAS, PER_LOG_TIES, PER_LOG_CONTENT, GOES_ON, MOVES_ON = -0.3, -1.4, 2.5, -2.0, 5.0
+USUAL_TIES, USUAL_CONTENT = 0.5, 4.0
 
 
 def terms_of(text: str, language: str | None) -> Terms:
@@ -40,10 +40,14 @@ def ties(sentences: Sequence[Terms]) -> list[float]:
 def opening_odds(texts: Sequence[str], language: str | None) -> list[float]:
     """For each sentence, the evidence that a story starts with it, in log-odds; 0 where words are missing."""
     sentences = [terms_of(text, language) for text in texts]
+    crossing = ties(sentences)
+    # Some newsrooms repeat their words and some shun it, so ties are judged against the bulletin's own.
+    usual = (sum(crossing) + 3 * USUAL_TIES) / (len(crossing) + 3)
     odds = []
-    for index, (text, terms, tied) in enumerate(zip(texts, sentences, ties(sentences), strict=True)):
-        cohesion = UNTIED + PER_TIE * min(tied, MOST_TIES) if index and texts[index - 1] else 0
+    for index, (text, terms, tied) in enumerate(zip(texts, sentences, crossing, strict=True)):
+        cohesion = BIAS + PER_LOG_TIES * math.log(tied / usual + 0.15) if index and texts[index - 1] else 0
+        # A story opens with a full sentence.
         fullness = PER_LOG_CONTENT * min(0.4, math.log((sum(terms.values()) + 0.5) / USUAL_CONTENT))
-        cue = 2 * CUE if says(CHANGING, text) else -CUE * bool(says(CONTINUING, text))
+        cue = MOVES_ON if says(CHANGING, text) else GOES_ON * bool(says(CONTINUING, text))
         odds.append(cohesion + fullness + cue if text else 0.0)
     return odds

@@ -84,8 +84,8 @@ def _whole_sentences(
 ) -> tuple[list[Word], int]:
     """The words to keep, and where to go on from.
 
-    The model puts a full stop wherever its audio ends. So the last sentence is heard again, from its start, in
-    the next window; and so is one in which the model skipped, which it seldom does twice.
+    The model puts a full stop wherever its audio ends. So the last sentence is heard again, from its start,
+    in the next window; and so is one in which the model skipped, which it seldom does twice.
     """
     sentences = list(split(mark_sentences(words, pauses)))
     kept: list[Word] = []

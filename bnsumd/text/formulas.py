@@ -13,28 +13,37 @@ def _any(*phrases: str) -> re.Pattern[str]:
 
 
 SALUTATION = _any(
-    "good (?:morning|afternoon|evening|day)|hello|namaskar|buen[oa]s (?:dias|tardes|noches)|hola|bonjour|bonsoir",
-    "guten (?:morgen|tag|abend)|buongiorno|buonasera|bom dia|boa (?:tarde|noite)|goede(?:morgen|middag|navond)",
+    "good (?:morning|afternoon|evening|day)|hello|namaskar",
+    "buen[oa]s (?:dias|tardes|noches)|hola|bonjour|bonsoir",
+    "guten (?:morgen|tag|abend)|buongiorno|buonasera|bom dia",
+    "boa (?:tarde|noite)|goede(?:morgen|middag|navond)",
 )
 GREETING = _any(
     SALUTATION.pattern,
     "welcome (?:back|to)|you (?:re|are) listening to|live from|this is (?:\\w+ ){0,5}(?:news|radio|podcast)",
-    "(?:news|bulletin) (?:\\w+ )?read by|here (?:is|are|s) the (?:\\w+ )?(?:news|headlines)|news (?:with|at \\w+)",
+    "(?:news|bulletin) (?:\\w+ )?read by",
+    "here (?:is|are|s) the (?:\\w+ )?(?:news|headlines)|news (?:with|at \\w+)",
     "^it (?:is|s) (?:\\w+ ){1,2}o clock|^i (?:m|am) \\w+ \\w+$|^the headlines|^(?:our )?top stories",
-    "bienvenid[oa]s|^(?:son las|es la) \\w+|^(?:los )?titulares|servicios informativos|bienvenue|^il est \\w+ heures?",
+    "bienvenid[oa]s|^(?:son las|es la) \\w+|^(?:los )?titulares",
+    "servicios informativos|bienvenue|^il est \\w+ heures?",
     "willkommen|die nachrichten|benvenuti|bem vind[oa]s|welkom",
 )
 SIGN_OFF = _any(
     "^(?:and )?that (?:s|is) (?:all|it|the (?:\\w+ )?news)|end of (?:\\w+ ){0,3}(?:news|bulletin|programme)",
-    "thanks? (?:you )?for (?:listening|watching|joining)|stay tuned|we (?:ll|will) be back|join us (?:again|tomorrow)",
+    "thanks? (?:you )?for (?:listening|watching|joining)",
+    "stay tuned|we (?:ll|will) be back|join us (?:again|tomorrow)",
     "goodbye|good ?night|have a (?:nice|good|great) \\w+|until (?:next time|tomorrow)|more news (?:at|in)",
-    "(?:headlines|main points|main news) (?:once )?again|this (?:edition|episode|podcast) was (?:produced|mixed)",
-    "(?:eso )?es todo|(?:de momento|por ahora) todo|hasta (?:aqui|manana$|luego|pronto)|volvemos (?:con|en|a las)",
-    "gracias por (?:su atencion|escuchar\\w*|acompanarnos)|c est la fin de ce|merci de (?:nous avoir|votre)|au revoir",
+    "(?:headlines|main points|main news) (?:once )?again",
+    "this (?:edition|episode|podcast) was (?:produced|mixed)",
+    "(?:eso )?es todo|(?:de momento|por ahora) todo",
+    "hasta (?:aqui|manana$|luego|pronto)|volvemos (?:con|en|a las)",
+    "gracias por (?:su atencion|escuchar\\w*|acompanarnos)",
+    "c est la fin de ce|merci de (?:nous avoir|votre)|au revoir",
     "das waren die nachrichten|auf wiederhoren|e tutto|arrivederci|ate amanha|tot zover",
 )
 HAND_OVER = _any(
-    "reports?$|reporting$|correspondent|has (?:more|the (?:details|story|latest))|joins us|more (?:on this )?from",
+    "reports?$|reporting$|correspondent",
+    "has (?:more|the (?:details|story|latest))|joins us|more (?:on this )?from",
     "corresponsal|informa|nos lo cuenta|enviad[oa] especial|reportage|les precisions|berichtet|inviat[oa]",
 )
 # A sentence that begins so goes on from the one before.
@@ -45,44 +54,15 @@ CONTINUING = _any(
     "^(?:elle|ils|elles|mais|cela|er|sie|aber|ausserdem|dabei|dies|ma|inoltre|ele|ela|mas|hij|zij|maar)",
 )
 CHANGING = _any(
-    "^(?:and )?(?:in other news|elsewhere|finally|turning (?:now )?to|now to|to \\w+ now|in sports?|sports?|(?:the )?weather)",
+    "^(?:and )?(?:in other news|elsewhere|finally|turning (?:now )?to|now to|to \\w+ now)",
+    "^(?:and )?(?:(?:in )?sports?(?: news| now)|in sports?|(?:now )?the weather(?: now| forecast))",
     "^(?:y )?(?:en (?:los )?deportes|el tiempo|por ultimo|en el exterior|cambiamos de|en otro orden)",
     "^(?:a l etranger|la meteo|enfin|das wetter|zum sport|passiamo)",
 )
-OPENERS = frozenset(
-    [
-        "in",
-        "as",
-        "after",
-        "with",
-        "according",
-        "amid",
-        "despite",
-        "following",
-        "although",
-        "though",
-        "while",
-        "meanwhile",
-        "now",
-        "finally",
-        "elsewhere",
-        "well",
-        "today",
-        "tonight",
-        "yesterday",
-        "en",
-        "entre",
-        "tras",
-        "segun",
-        "aunque",
-        "mientras",
-        "ademas",
-        "hoy",
-        "ayer",
-        "apres",
-        "selon",
-        "dans",
-    ]
+OPENER = _any(
+    "^(?:(?:and|but) )?(?:in|as|after|with|according|amid|despite|following|although|though|while|due)",
+    "^(?:(?:and|but) )?(?:meanwhile|now|finally|elsewhere|well|today|tonight|yesterday)|^(?:and|but|y|pero)$",
+    "^(?:(?:y|pero) )?(?:en|entre|tras|segun|aunque|mientras|ademas|hoy|ayer)|^(?:apres|selon|dans)",
 )
 
 

@@ -84,12 +84,16 @@ def anchor_speech(analysis: Analysis) -> list[Span]:
     ]
 
 
-def _may_be_transcript(path: Path) -> bool:
-    """JSON beside a recording is more often labels, tags or our own output."""
+def is_timed_json(path: Path) -> bool:
+    """JSON beside a recording is more often labels, tags or our own output than a transcript."""
     if path.suffix.lower() != ".json" or not path.is_file():
-        return path.is_file()
+        return False
     with path.open("rb") as file:
         return b'"startTime"' in file.read(65_536)
+
+
+def _may_be_transcript(path: Path) -> bool:
+    return is_timed_json(path) or (path.suffix.lower() != ".json" and path.is_file())
 
 
 def _joined(spans: Iterable[Span]) -> list[Span]:

@@ -69,7 +69,7 @@ def _is_worded(run: Sequence[Sentence]) -> bool:
 
 
 def _less_hand_overs(run: list[Sentence]) -> list[Sentence]:
-    """A closing "Ann Lee reports" promises what the summary will not play; an opening one is of the last story."""
+    """A last "Ann Lee reports" promises what will not be played; a first one ends the story before."""
     if len(run) > 1 and is_hand_over(run[0], opening=True):
         run = run[1:]
     while len(run) > 1 and is_hand_over(run[-1]) and _extent(run[:-1]).length >= SHORTEST_STORY:

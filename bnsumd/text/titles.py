@@ -7,9 +7,9 @@ from dataclasses import replace
 from bnsumd.analysis import Story
 from bnsumd.span import samples
 from bnsumd.text.entities import names
-from bnsumd.text.formulas import OPENERS, without_greeting
+from bnsumd.text.formulas import OPENER, says, without_greeting
 from bnsumd.text.punctuation import split
-from bnsumd.text.tokens import plain, tokens
+from bnsumd.text.tokens import tokens
 from bnsumd.text.transcript import Transcript, spell
 from bnsumd.text.vocabulary import content, zipf
 
@@ -32,13 +32,9 @@ def title(sentences: Sequence[str], language: str | None) -> str:
     text = _main_clause(next(telling, sentences[0]), language).rstrip(".\u3002\u0964 ")
     if len(text) > LONGEST:
         clauses = [
-            found.start() for found in CLAUSE_END.finditer(text) if SHORTEST <= found.start() <= LONGEST
+            found.start() for found in CLAUSE_END.finditer(text) if 1.5 * SHORTEST <= found.start() <= LONGEST
         ]
-        whole = (
-            clauses
-            and not _is_preamble(text[: clauses[0]])
-            and len(content(text[: clauses[-1]], language)) > 4
-        )
+        whole = clauses and not says(OPENER, text) and len(content(text[: clauses[-1]], language)) > 4
         text = text[: clauses[-1]] if whole else _shortened(text, language)
     return _capitalised(text)
 
@@ -46,16 +42,9 @@ def title(sentences: Sequence[str], language: str | None) -> str:
 def _main_clause(text: str, language: str | None) -> str:
     """Less a preamble such as "In a surprise move,", unless that says where or who in a few words."""
     preamble, *rest = CLAUSE_END.split(text, maxsplit=1)
-    if not rest or len(rest[0]) < SHORTEST or not _is_preamble(preamble):
+    if not rest or len(rest[0]) < SHORTEST or not says(OPENER, preamble):
         return text
     return text if len(preamble) < SHORTEST and names(preamble, language) else rest[0]
-
-
-def _is_preamble(clause: str) -> bool:
-    words = [plain(word) for word in tokens(clause)]
-    if words[:1] in (["and"], ["but"], ["y"], ["pero"]):
-        return len(words) <= 2 or words[1] in OPENERS
-    return bool(OPENERS.intersection(words[:1]))
 
 
 def _shortened(text: str, language: str | None) -> str:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from bnsumd.analysis import Story
 from bnsumd.listening.openings import story_starts
@@ -14,13 +15,12 @@ from bnsumd.text.pauses import touching
 from bnsumd.text.sentences import UNWRITTEN, Sentence
 
 NEAR = samples(1.5)
-BY_EAR, MOST_BY_EAR = 0.7, 4.0  # the weight of prosody beside the words, and its limit in log-odds
-BIAS = -0.5
+MOST_BY_EAR = 6.0  # log-odds
 MID_SENTENCE = -3.0
 NEW_READER = 3.0
 SHORT_SHOW, SHORT_SHOW_ODDS = samples(150), -2.0  # more often one story than several
 LONGEST_BITE = samples(35)
-TIED_AFTER_BITE, TIED_AFTER_REPORT, FRESH = -0.5, -2.0, 1.0  # log-odds, by the words alone
+TIED_AFTER_BITE, TIED_AFTER_REPORT, FRESH = 1.0, -1.0, 2.5  # log-odds, by the words alone
 SHORTEST_UNHEARD = samples(10)
 
 
@@ -37,14 +37,14 @@ def find_topics(
     sentences = [sentence for run in runs for sentence in run]
     said = dict(zip(sentences, opening_odds([one.text for one in sentences], language), strict=True))
     sounded = _by_ear(hearing, sentences)
-    bias = BIAS + (SHORT_SHOW_ODDS if hearing.length < SHORT_SHOW else 0)
+    bias = SHORT_SHOW_ODDS if hearing.length < SHORT_SHOW else 0
     for index, run in enumerate(runs):
         odds = [said[run[0]] + NEW_READER] + [
             said[this]
             + bias
             + (sounded[this] if this.turn.voice == before.turn.voice else NEW_READER)
             + (MID_SENTENCE if before.text and before.certainty <= UNWRITTEN else 0)
-            for before, this in zip(run, run[1:], strict=False)
+            for before, this in pairwise(run)
         ]
         span = Span(run[0].span.start, run[-1].span.end)
         gap = span.start - runs[index - 1][-1].span.end if index else None
@@ -71,13 +71,13 @@ def find_topics(
 
 def _by_ear(hearing: Hearing, sentences: Sequence[Sentence]) -> dict[Sentence, float]:
     speech = [segment.span for segment in hearing.segments if segment.voice is not None]
-    voices = defaultdict(dict)
+    voices: defaultdict[int, dict[Sentence, Span]] = defaultdict(dict)
     for sentence in sentences:
         phrases = touching(speech, sentence.span) or [sentence.span]
         spoken = Span(max(phrases[0].start, sentence.span.start), min(phrases[-1].end, sentence.span.end))
         voices[sentence.turn.voice][sentence] = spoken
     return {
-        sentence: max(-MOST_BY_EAR, min(MOST_BY_EAR, BY_EAR * odds))
+        sentence: max(-MOST_BY_EAR, min(MOST_BY_EAR, odds))
         for spans in voices.values()
         for sentence, odds in zip(
             spans, boundary_odds(hearing, list(spans.values()))[1].tolist(), strict=True

@@ -1,4 +1,4 @@
-"""Synthetic bulletins, each with its transcript and its marked summary, in a folder that `bnsumd train` reads.
+"""Synthetic bulletins, each with its transcript and marked summary, as `bnsumd train` reads them.
 
     python -m tests.tools.make_news FOLDER      # needs piper-tts; see synthesis.py
 
