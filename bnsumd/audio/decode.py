@@ -15,6 +15,7 @@ from bnsumd.span import RATE, Span
 
 MAX_HOURS = 24
 BLOCK_SECONDS = 2.0  # long enough to hide Python's overhead, short enough to stay in the processor's cache
+OVERRUN = 1.0  # seconds by which an excerpt may reach past the end, where it is silent
 MARGIN = 0.25  # seconds decoded on either side of an excerpt, for the resampler and the mix-down to settle
 
 
@@ -63,7 +64,9 @@ def excerpts(path: Path, spans: Sequence[Span], rate: int = RATE) -> Iterator[Sa
                 while reader.position < before and parts:  # in a format that cannot be skipped
                     first += len(parts.pop())
             held, first = np.concatenate(parts)[start - first :], start
-            excerpt = np.zeros(end - start, np.float32)  # silence stands in for what lies past the end
+            if end - start - len(held) > OVERRUN * rate:
+                raise NotAudioError(f"{path.name} is shorter than when it was analysed")
+            excerpt = np.zeros(end - start, np.float32)
             excerpt[: len(held)] = held[: len(excerpt)]
             yield excerpt
 

@@ -11,6 +11,7 @@ from bnsumd.edition.values import Chapter, LeftOut, Plan, Problem, Reason
 
 LIMIT = 4000  # bytes, Apple's for a description
 SIDE_LIMIT = 1000  # for the problems, and again for what was left out, when all of it does not fit
+OMISSIONS_LIMIT = 12_000  # in the full notes, or hundreds of sources would bloat the feed
 
 _REASONS: dict[Reason, tuple[str, str]] = {
     "no time": ("story for lack of time", "stories for lack of time"),
@@ -25,7 +26,10 @@ _REASONS: dict[Reason, tuple[str, str]] = {
 def full_notes(plan: Plan, problems: Sequence[Problem], zone: tzinfo) -> str:
     """Every story with its lead, and the titles of those that found no time."""
     stories = _stories(plan.chapters, zone, quotes=True, links=True)
-    return "".join([*_problems(problems), *stories, *_left_out(plan.left_out, titles=True)])
+    omitted = list(_left_out(plan.left_out, titles=True))
+    if _size("".join(omitted)) > OMISSIONS_LIMIT:
+        omitted = list(_left_out(plan.left_out, titles=False))
+    return "".join([*_problems(problems), *stories, _fit(omitted, OMISSIONS_LIMIT, "More was left out.")])
 
 
 def short_notes(plan: Plan, problems: Sequence[Problem], zone: tzinfo) -> str:

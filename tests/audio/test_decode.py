@@ -140,8 +140,8 @@ def test_a_cut_off_file_gives_what_it_holds(tmp_path, name):
     path = make(tmp_path, name)
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2 + 1])
     assert 4 < len(heard(path)) / RATE < 7
-    (past_the_end,) = excerpts(path, [Span.from_seconds(9, 10)])
-    assert len(past_the_end) == RATE and not past_the_end.any()
+    with pytest.raises(NotAudioError, match="shorter than when it was analysed"):
+        next(excerpts(path, [Span.from_seconds(8, 10)]))
 
 
 @pytest.mark.parametrize("seed", range(3))
