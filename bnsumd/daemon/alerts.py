@@ -7,10 +7,7 @@ import structlog
 
 from bnsumd.daemon.context import Context
 from bnsumd.store import editions, sources
-from bnsumd.store.sources import SourceRecord
 
-FAILURES_IN_A_ROW = 3
-LIVE_FAILING_SECONDS = 900  # a live source tries again within seconds, so a count says little
 STALE_SECONDS = 6 * 3600
 RETRY_SECONDS = 300
 TIMEOUT_SECONDS = 10
@@ -38,7 +35,11 @@ class Alerts:
             if fresh and self._post(config.notify.webhook, f"{config.digest.title}: a new edition is ready."):
                 db.execute("UPDATE editions SET announced = TRUE WHERE id <= ?", (max(e.id for e in fresh),))
                 return True
-            failing = list(filter(_keeps_failing, sources.select(db, "active AND failures AND NOT alerted")))
+            failing = [
+                each
+                for each in sources.select(db, "active AND failures AND NOT alerted")
+                if each.keeps_failing(time.time())
+            ]
             lines = [
                 f"{config.digest.title}: {source.name} keeps failing: {source.error}" for source in failing
             ]
@@ -62,9 +63,3 @@ class Alerts:
         log.warning("the webhook failed", cause=cause)
         self._retry_at = time.monotonic() + RETRY_SECONDS
         return False
-
-
-def _keeps_failing(source: SourceRecord) -> bool:
-    lasted = (source.tried_at or 0) - (source.failing_since or 0)
-    is_live = source.kind in ("stream", "device")
-    return lasted >= LIVE_FAILING_SECONDS if is_live else source.failures >= FAILURES_IN_A_ROW

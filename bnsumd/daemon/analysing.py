@@ -17,6 +17,7 @@ from bnsumd.store import codec, fingerprints, memory, recordings, stories
 from bnsumd.store.database import transaction
 from bnsumd.store.home import Home
 from bnsumd.store.recordings import Recording
+from bnsumd.store.sources import LIVE_KINDS
 from bnsumd.text.transcript import Transcript
 
 T = TypeVar("T")
@@ -31,7 +32,7 @@ def analyse_stored(
     """
     home = Home(config.storage.dir)
     path = home.root / (recording.path or "")
-    is_live = source.kind in ("stream", "device")
+    is_live = source.kind in LIVE_KINDS
     with home.open() as db:
         known = memory.load(db, recording.source_id)
         fingerprinter = Fingerprinter()

@@ -1,13 +1,14 @@
 """The worker's job of planning and rendering an edition. It changes nothing outside the scratch folder."""
 
 import secrets
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
 from bnsumd.config import Config, Source
 from bnsumd.daemon import planning
-from bnsumd.daemon.problems import failed_recordings, find_problems, unfinished
+from bnsumd.daemon.problems import failed_recordings, find_problems, outage
 from bnsumd.daemon.publishing import Draft, staging
 from bnsumd.edition.entry import Entry
 from bnsumd.edition.render import UnreadableRecordingError, render_edition
@@ -30,10 +31,9 @@ def draft_edition(
         problems = [*(Problem("bnsumd", trouble) for trouble in troubles), *find_problems(db, failed)]
         while True:
             plan = planning.plan(db, config, waiting)
+            told = problems if plan.chapters else outage(db, problems, time.time())
             try:
-                draft = _draft(
-                    db, config, plan, problems if plan.chapters else problems + unfinished(db), progress
-                )
+                draft = _draft(db, config, plan, told, progress)
             except UnreadableRecordingError as error:
                 lost = waiting.withdraw(error.recording)
                 problems.append(Problem(lost.source.name, f'the audio of "{lost.title}" is gone or damaged'))

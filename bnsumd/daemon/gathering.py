@@ -9,7 +9,7 @@ from bnsumd.daemon.folders import Folders
 from bnsumd.daemon.intake import Intake
 from bnsumd.daemon.lane import Lane
 from bnsumd.daemon.live import LiveSources
-from bnsumd.daemon.queues import AnalysisQueue, WordsQueue
+from bnsumd.daemon.queues import AnalysisQueue, Queue, WordsQueue
 from bnsumd.store import editions, sources
 
 CLOCK_WAIT_SECONDS = 120
@@ -24,8 +24,8 @@ class Gatherer:
     def __init__(self, context: Context) -> None:
         self._context = context
         self.analyses, self.words = AnalysisQueue(context), WordsQueue(context)
-        self.analysis_lane = Lane("analysis", self.analyses.step, LONGEST_ANALYSIS_SECONDS)
-        self.words_lane = Lane("transcription", self.words.step, 8 * LONGEST_ANALYSIS_SECONDS)
+        self.analysis_lane = Lane(self.analyses.name, self.analyses.step, LONGEST_ANALYSIS_SECONDS)
+        self.words_lane = Lane(self.words.name, self.words.step, 8 * LONGEST_ANALYSIS_SECONDS)
         self.intake = Intake(context, on_audio=self.analysis_lane.wake)
         self.folders = Folders(context.home)
         self.live = LiveSources(context.home)
@@ -65,7 +65,7 @@ class Gatherer:
         self.live.stop()
         self.folders.stop()
 
-    def _is_done(self, queue: AnalysisQueue | WordsQueue, lane: Lane) -> bool:
+    def _is_done(self, queue: Queue, lane: Lane) -> bool:
         with self._context.home.open() as db:
             if lane.trouble or queue.due(db) is None:
                 return True

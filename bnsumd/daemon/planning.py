@@ -1,14 +1,16 @@
 """From the database to the planner, and from its plan to each story's fate."""
 
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from bnsumd.config import Config, Source
 from bnsumd.daemon.publishing import Settlement
 from bnsumd.edition import values
-from bnsumd.edition.plan import plan_edition
+from bnsumd.edition.plan import TOLD_HOURS, plan_edition
 from bnsumd.store import recordings, repeats, sources, stories
 from bnsumd.store.database import Database, snapshot
+from bnsumd.store.sources import LIVE_KINDS
 from bnsumd.store.stories import CHOSEN, WITHDRAWN, Outcome
 
 
@@ -63,11 +65,10 @@ def plan(db: Database, config: Config, waiting: Waiting) -> values.Plan:
         config.digest.minutes,
         aired={id: stories.played_clips(db, id) for id in twins},
         interests=values.Interests(config.digest.prefer, config.digest.mute),
+        told=stories.told_since(db, time.time() - TOLD_HOURS * 3600),
     )
 
 
 def _describe(source: Source, feed_looks_rolling: bool) -> values.Source:
     rolling = (bool(feed_looks_rolling) or None) if source.rolling is None else source.rolling
-    return values.Source(
-        source.name, source.weight, rolling, source.method, source.kind in ("stream", "device")
-    )
+    return values.Source(source.name, source.weight, rolling, source.method, source.kind in LIVE_KINDS)

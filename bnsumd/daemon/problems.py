@@ -29,8 +29,16 @@ def find_problems(db: Database, failed: Sequence[Recording]) -> list[Problem]:
     return problems
 
 
-def unfinished(db: Database) -> list[Problem]:
-    """Sources whose audio is still on its way."""
+def outage(db: Database, problems: Sequence[Problem], now: float) -> list[Problem]:
+    """What may be to blame for there being no stories: not a station that has only just dropped out."""
+    blips = [
+        Problem(source.name, source.error)
+        for source in sources.select(db)
+        if source.error and source.kind in sources.LIVE_KINDS and not source.keeps_failing(now)
+    ]
     pending = "SELECT source_id FROM recordings WHERE state IN ('announced', 'stored') AND error IS NULL"
     late = sources.select(db, f"active AND id IN ({pending})")
-    return [Problem(source.name, "its audio was not ready in time") for source in late]
+    return [
+        *(problem for problem in problems if problem not in blips),
+        *(Problem(source.name, "its audio was not ready in time") for source in late),
+    ]

@@ -1,9 +1,11 @@
 """Hands stored recordings to the workers: first for analysis, then for words."""
 
 import time
+from abc import ABC, abstractmethod
 
 import structlog
 
+from bnsumd.config import Source
 from bnsumd.daemon.context import Context
 from bnsumd.daemon.worker import DiskFull, JobFailed, JobRefused, Worker
 from bnsumd.secrets import redact
@@ -17,10 +19,46 @@ RETRY_DELAYS = (0, 600)
 log = structlog.get_logger()
 
 
-class AnalysisQueue:
+class Queue(ABC):
+    """Each kind has a worker of its own."""
+
+    name: str
+    niceness: int
+    patience: float
+
     def __init__(self, context: Context) -> None:
         self._context = context
-        self.worker = Worker(niceness=10, patience=300)
+        self.worker = Worker(niceness=self.niceness, patience=self.patience)
+
+    @abstractmethod
+    def due(self, db: Database) -> Recording | None: ...
+
+    @abstractmethod
+    def _work(self, db: Database, source: Source, recording: Recording) -> None: ...
+
+    @abstractmethod
+    def _failed(self, db: Database, recording: Recording, cause: str, *, is_final: bool) -> None: ...
+
+    def step(self) -> bool:
+        with self._context.home.open() as db:
+            recording = self.due(db)
+            if recording is None or (source := self._context.sources.get(recording.source_id)) is None:
+                self.worker.rest()
+                return False
+            try:
+                self._work(db, source, recording)
+            except DiskFull:
+                raise
+            except JobFailed as error:
+                log.warning(f"{self.name} failed", source=source.name, title=recording.title, cause=error)
+                # To the listener, a path in our data folder says nothing.
+                cause = str(error).replace(str(self._context.home.root / (recording.path or "")), "the audio")
+                self._failed(db, recording, redact(cause), is_final=isinstance(error, JobRefused))
+        return True
+
+
+class AnalysisQueue(Queue):
+    name, niceness, patience = "analysis", 10, 300
 
     def due(self, db: Database) -> Recording | None:
         """The oldest first, so that a source's memory and repeats build up in the order of broadcast."""
@@ -33,68 +71,36 @@ class AnalysisQueue:
         )
         return next(iter(found), None)
 
-    def step(self) -> bool:
-        context = self._context
-        with context.home.open() as db:
-            recording = self.due(db)
-            if recording is None or (source := context.sources.get(recording.source_id)) is None:
-                self.worker.rest()
-                return False
-            about = {"source": source.name, "title": recording.title}
-            try:
-                count = self.worker.call(
-                    "bnsumd.daemon.analysing:analyse_stored", context.config, source, recording
-                )
-                if count is not None:
-                    log.info("analysed", **about, stories=count)
-            except DiskFull:
-                raise
-            except JobFailed as error:
-                log.warning("analysis failed", **about, cause=error)
-                self._failed(db, recording, error)
-        return True
+    def _work(self, db: Database, source: Source, recording: Recording) -> None:
+        count = self.worker.call(
+            "bnsumd.daemon.analysing:analyse_stored", self._context.config, source, recording
+        )
+        if count is not None:
+            log.info("analysed", source=source.name, title=recording.title, stories=count)
 
-    def _failed(self, db: Database, recording: Recording, error: JobFailed) -> None:
-        # To the listener, a path in our data folder says nothing.
-        cause = redact(str(error).replace(str(self._context.home.root / (recording.path or "")), "the audio"))
-        if isinstance(error, JobRefused) or recording.attempts >= len(RETRY_DELAYS):
+    def _failed(self, db: Database, recording: Recording, cause: str, *, is_final: bool) -> None:
+        if is_final or recording.attempts >= len(RETRY_DELAYS):
             recordings.advance(db, recording.id, "failed", error=cause)
         else:
             due_at = time.time() + RETRY_DELAYS[recording.attempts]
             recordings.update(db, recording.id, attempts=recording.attempts + 1, due_at=due_at, error=cause)
 
 
-class WordsQueue:
-    """Has a worker of its own, at the lowest priority. A recording that fails here plays without words."""
+class WordsQueue(Queue):
+    """A recording that fails here plays without words."""
 
-    def __init__(self, context: Context) -> None:
-        self._context = context
-        self.worker = Worker(niceness=19, patience=900)
+    name, niceness, patience = "transcription", 19, 900
 
     def due(self, db: Database) -> Recording | None:
         """Those still waiting for an edition come first, the newest of them foremost."""
         condition = f"words = 'wanted' AND +state = 'analysed' AND {OF_ACTIVE_SOURCES}"
-        return next(
-            iter(recordings.select(db, f"{condition} ORDER BY settled > 0, aired_at DESC LIMIT 1")), None
-        )
+        found = recordings.select(db, f"{condition} ORDER BY settled > 0, aired_at DESC LIMIT 1")
+        return next(iter(found), None)
 
-    def step(self) -> bool:
-        context = self._context
-        with context.home.open() as db:
-            recording = self.due(db)
-            if recording is None or (source := context.sources.get(recording.source_id)) is None:
-                self.worker.rest()
-                return False
-            about = {"source": source.name, "title": recording.title}
-            try:
-                self.worker.call(
-                    "bnsumd.daemon.transcribing:transcribe", context.config, source, recording.id
-                )
-                recordings.update(db, recording.id, words="done")
-                log.info("transcribed", **about)
-            except DiskFull:
-                raise
-            except JobFailed as error:
-                log.warning("transcription failed", **about, cause=error)
-                recordings.update(db, recording.id, words="failed", error=redact(str(error)))
-        return True
+    def _work(self, db: Database, source: Source, recording: Recording) -> None:
+        self.worker.call("bnsumd.daemon.transcribing:transcribe", self._context.config, source, recording.id)
+        recordings.update(db, recording.id, words="done")
+        log.info("transcribed", source=source.name, title=recording.title)
+
+    def _failed(self, db: Database, recording: Recording, cause: str, *, is_final: bool) -> None:
+        recordings.update(db, recording.id, words="failed", error=cause)

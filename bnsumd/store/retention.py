@@ -5,13 +5,14 @@ from bnsumd.store import editions, recordings
 from bnsumd.store.database import Database, transaction
 from bnsumd.store.home import Home
 from bnsumd.store.recordings import Recording
+from bnsumd.store.sources import LIVE_KINDS
 from bnsumd.store.space import remove, shortfall, size_of
 
 DAY = 86_400
 HISTORY_DAYS = 400
 
 _WAITING = "id IN (SELECT recording_id FROM stories INDEXED BY stories_waiting WHERE fate IS NULL)"
-_LIVE = "source_id IN (SELECT id FROM sources WHERE kind IN ('stream', 'device'))"
+_LIVE = f"source_id IN (SELECT id FROM sources WHERE kind IN {LIVE_KINDS})"
 _SPENT = f"path IS NOT NULL AND +state IN ('analysed', 'failed', 'skipped') AND NOT {_WAITING}"
 
 

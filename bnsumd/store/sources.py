@@ -8,6 +8,10 @@ from bnsumd.config import Source
 from bnsumd.config.identity import match_sources
 from bnsumd.store.database import Database, transaction
 
+LIVE_KINDS = ("stream", "device")
+FAILURES_IN_A_ROW = 3
+LIVE_FAILING_SECONDS = 900
+
 
 @dataclass(frozen=True, slots=True)
 class SourceRecord:
@@ -30,6 +34,12 @@ class SourceRecord:
     rolling: bool
     poll_state: str | None
     memory: str
+
+    def keeps_failing(self, now: float) -> bool:
+        """A live source tries again within seconds, so its count of failures says little."""
+        if self.kind in LIVE_KINDS:
+            return now - (self.failing_since or now) >= LIVE_FAILING_SECONDS
+        return self.failures >= FAILURES_IN_A_ROW
 
 
 def select(db: Database, condition: str = "active", *values: Any) -> list[SourceRecord]:

@@ -109,7 +109,7 @@ def _source_status(
     health: Health = "ok" if record.succeeded_at else "new"
     if warnings or any(not recording.reported for recording in work.failed):
         health = "degraded"
-    is_news = source.kind in ("stream", "device") or _sounds_like_news(latest)
+    is_news = source.kind in sources.LIVE_KINDS or _sounds_like_news(latest)
     return SourceStatus(
         name=source.name,
         kind=source.kind,

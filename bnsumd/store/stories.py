@@ -66,6 +66,16 @@ def played_clips(db: Database, recording_id: int) -> list[Span]:
     return [Span(*row) for row in rows]
 
 
+def told_since(db: Database, moment: float) -> list[str]:
+    """The words of the leads that editions have played."""
+    rows = db.execute(
+        "SELECT text FROM editions CROSS JOIN stories ON edition_id = editions.id"
+        " WHERE published_at > ? AND fate = ? AND text != ''",
+        (moment, CHOSEN),
+    )
+    return [row["text"] for row in rows]
+
+
 def settle(
     db: Database, recording_id: int, outcomes: Sequence[Outcome], until: int, edition_id: int | None
 ) -> None:
