@@ -33,7 +33,7 @@ FAULTS = (BnsumdError, OSError, sqlite3.OperationalError)
 
 
 class Parent:
-    """It sends "cut", and hangs up to stop us. We send a level, or None, every tick, and "cut" when done."""
+    """It sends "cut" or "stop", or it dies. We send a level or None every tick, and "cut" when done."""
 
     def __init__(self, pipe: Connection) -> None:
         self.stopping, self.wants_cut = threading.Event(), threading.Event()

@@ -67,6 +67,6 @@ class Provisional:
         hearing = Hearing(tuple(self._segments), self._listener.voices(), self.length)
         found = find_stories(hearing, memory=self._memory(), anchors=self._anchors, live=True)
         kept = tuple(story for story in self.stories if story.start < self.length - OPEN_TO_REVIEW)
-        since = kept[-1].lead.end if kept else 0
+        since = max(self.length - OPEN_TO_REVIEW, kept[-1].lead.end if kept else 0)
         fresh = tuple(story for story in found.stories if story.start >= since)
         return replace(found, stories=kept + fresh)

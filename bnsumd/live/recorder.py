@@ -16,6 +16,7 @@ from bnsumd.store import sources, space
 from bnsumd.store.live import hand_over, seconds_without_story
 
 WORKING_AFTER_SECONDS = 2
+CLOCK_JUMP_SECONDS = 5
 CHECK_STORIES_EVERY_SECONDS = 300
 # Unlike a download, live audio cannot wait while the daemon clears old files.
 OVERDRAFT = space.RESERVE // 2
@@ -31,6 +32,7 @@ class Recorder:
         self._station = station
         self._watch = SignalWatch()
         self._take: Take | None = None
+        self._boot = 0.0
         self._working = False
         self._error = ""
         self._warning = sources.get(station.db, station.id).warning
@@ -38,6 +40,12 @@ class Recorder:
 
     def push(self, piece: Piece, window_end: float) -> None:
         now = time.time()
+        boot = now - time.monotonic()
+        if (
+            self._take and abs(boot - self._boot) > CLOCK_JUMP_SECONDS
+        ):  # the machine slept, or its clock was set
+            self.gap()
+        self._boot = boot
         if self._take is None:
             self._need_room()
             self._take = Take(self._station, piece.rate, now - piece.seconds)

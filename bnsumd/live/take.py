@@ -98,7 +98,7 @@ class Take:
 
     def _register(self) -> None:
         station, path = self._station, self._spool.path
-        if self._id is None and path.exists():
+        if self._id is None and self._spool.on_disk:
             self._id = recordings.add(
                 station.db,
                 station.id,

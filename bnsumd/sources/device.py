@@ -2,7 +2,7 @@
 
 import queue
 import time
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from threading import Event
@@ -15,7 +15,9 @@ from bnsumd.errors import BnsumdError
 from bnsumd.sources.piece import PIECE_SECONDS, Piece
 
 BLOCK_SECONDS = 0.1
+BLOCKS_AT_ONCE = 10
 BUFFER_SECONDS = 60
+FULL_WAIT_SECONDS = 2  # a device that plays a file can wait; a card overflows meanwhile, and says so
 DRIVER_BUFFER_SECONDS = 0.5
 STALL_SECONDS = 5
 FULL_SCALE = 32_700  # some converters stop just short of the last step
@@ -79,12 +81,11 @@ def capture(device: Input, stop: Event, piece_seconds: float = PIECE_SECONDS) ->
         while True:
             stopping = stop.wait(piece_seconds)
             broken, active = buffer.broken, stream.active  # before draining, so that nothing is left behind
-            data, overflows = buffer.drain()
-            if data:
-                heard_at = time.monotonic()
+            for data, overflows in buffer.drain():
                 frames = np.frombuffer(data, np.int16).reshape(-1, channels)
                 clipped = np.count_nonzero((frames >= FULL_SCALE) | (frames <= -FULL_SCALE)) / frames.size
                 yield Piece(downmix.push(frames.T, rate), rate, bool(clipped > CLIPPED_SHARE), overflows)
+                heard_at = time.monotonic()
             if stopping:
                 return
             if broken:
@@ -105,16 +106,19 @@ class Buffer:
         """Only copies: an exception here would end the capture without a word."""
         now = time.monotonic()
         # The driver does not say how much it dropped. A click is better than a story cut in two.
-        long_overflow = status.input_overflow and 0 < self._called_at < now - 2 * DRIVER_BUFFER_SECONDS
+        self.broken |= status.input_overflow and 0 < self._called_at < now - 2 * DRIVER_BUFFER_SECONDS
         self._called_at = now
-        self.broken |= long_overflow or self._blocks.full()
-        if not self.broken:
-            self._blocks.put_nowait((bytes(data), status.input_overflow))
+        try:
+            if not self.broken:
+                self._blocks.put((bytes(data), status.input_overflow), timeout=FULL_WAIT_SECONDS)
+        except queue.Full:
+            self.broken = True
 
-    def drain(self) -> tuple[bytes, int]:
-        """The audio since the last call, and how many times the driver overflowed in it."""
-        blocks = [self._blocks.get_nowait() for _ in range(self._blocks.qsize())]
-        return b"".join(data for data, _ in blocks), sum(overflow for _, overflow in blocks)
+    def drain(self) -> Iterator[tuple[bytes, int]]:
+        """What is here now, a second at most at a time, each with the driver's overflows in it."""
+        for left in range(self._blocks.qsize(), 0, -BLOCKS_AT_ONCE):
+            blocks = [self._blocks.get_nowait() for _ in range(min(left, BLOCKS_AT_ONCE))]
+            yield b"".join(data for data, _ in blocks), sum(overflow for _, overflow in blocks)
 
 
 def _open(device: Input, buffer: Buffer) -> Any:

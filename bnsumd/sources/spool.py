@@ -33,6 +33,10 @@ class Spool:
     def seconds(self) -> float:
         return self.frames / self.rate
 
+    @property
+    def on_disk(self) -> bool:
+        return self._synced > 0
+
     def write(self, mono: Samples) -> None:
         for start in range(0, len(mono), self.rate):  # the encoder puts a whole write on the stack
             self._encoder.write(mono[start : start + self.rate])
@@ -41,7 +45,7 @@ class Spool:
             self.sync()
 
     def sync(self) -> None:
-        if not self._synced and not any(frames > 0 for frames, _ in _pages(self._pending)):
+        if not self.on_disk and not any(frames > 0 for frames, _ in _pages(self._pending)):
             self._pending.seek(0, os.SEEK_END)
             return  # headers alone are not a recording
         if not (batch := self._pending.getvalue()):

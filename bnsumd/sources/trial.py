@@ -8,7 +8,7 @@ from bnsumd.errors import BnsumdError
 from bnsumd.sources import device
 from bnsumd.sources.capture import Capture
 from bnsumd.sources.piece import Connect, verdict
-from bnsumd.sources.stream.player import Stream
+from bnsumd.sources.stream.player import ONE_RECORDING, Stream
 
 TRIAL_SECONDS = 1.0
 STREAM_PATIENCE_SECONDS = 30
@@ -25,9 +25,7 @@ def try_stream(source: Source) -> Trial:
     stream = Stream(source)
     sound = _sample(stream.listen, STREAM_PATIENCE_SECONDS)
     if not stream.endless:
-        raise BnsumdError(
-            "that is one recording, not a feed or a live stream; `bnsumd summarize` takes files"
-        )
+        raise BnsumdError(ONE_RECORDING)
     return Trial(stream.station, f"{stream.kind} stream, {sound}")
 
 

@@ -1,7 +1,7 @@
 """The whole daemon, listening to a real sound server, Icecast and HLS."""
 
 import subprocess
-from contextlib import contextmanager
+import time
 
 import pytest
 
@@ -9,8 +9,8 @@ from bnsumd.sample import EVENING
 from tests.rigs.daemon import Installation, wait_for
 from tests.rigs.http import Site
 from tests.rigs.radio import Icecast, ffmpeg, hls_encoder
-from tests.rigs.sound import DEVICE, SoundServer
-from tests.rigs.takes import leads_of_file, leads_of_takes, seconds_on_disk, takes
+from tests.rigs.sound import DEVICE, SoundServer, file_device
+from tests.rigs.takes import leads_of_file, leads_of_takes
 
 
 @pytest.fixture(scope="module")
@@ -20,61 +20,62 @@ def wav(tmp_path_factory):
     return path
 
 
-@contextmanager
-def through_a_card(wav, folder):
-    with SoundServer() as sound:
-
-        def broadcast(home):
-            wait_for(lambda: takes(home))
-            sound.play(wav).wait()
-            sound.stop()
-
-        sound.start()
-        yield {"device": DEVICE}, broadcast
+def has_every_story(bnsumd):
+    return bnsumd.query("SELECT count(*) FROM stories") == [(3,)]
 
 
-@contextmanager
-def through_icecast(wav, folder):
-    with Icecast(burst=10_000_000) as icecast, Site() as site:  # so that a late listener misses nothing
-
-        def broadcast(home):
-            encoder = icecast.broadcast(wav, speed=25, hold=True)
-            wait_for(lambda: takes(home) and seconds_on_disk(home, takes(home)[0]) > 93)
-            encoder.kill()
-
-        yield {"stream": site.serve("/listen.pls", f"[playlist]\nFile1={icecast.url}\n")}, broadcast
+def installed(folder, **source):
+    """Past its first round, which at these speeds would otherwise fall in the middle of the bulletin."""
+    bnsumd = Installation(folder, [{"name": "Radio", **source}])
+    bnsumd.query("INSERT INTO rounds (held_at) VALUES (?)", time.time())
+    return bnsumd
 
 
-@contextmanager
-def through_hls(wav, folder):
-    playlist = folder / "live.m3u8"
-    with Site() as site:
-
-        def broadcast(home):
-            wait_for(lambda: site.asked("/live.m3u8"))
-            subprocess.run(hls_encoder(wav, playlist, speed=25), check=True)
-
-        def newest(_):
-            """To the first request, only the first segment: a listener joins at the end of the list."""
-            head, *segments = wait_for(lambda: playlist.exists() and playlist.read_text()).split("#EXTINF")
-            return "#EXTINF".join([head, *segments[: None if site.asked("/live0.ts") else 1]])
-
-        for number in range(60):
-            site.serve(f"/live{number}.ts", lambda request: (folder / request.path[1:]).read_bytes())
-        yield {"stream": site.serve("/live.m3u8", newest)}, broadcast
-
-
-@pytest.mark.parametrize("station", [through_a_card, through_icecast, through_hls])
-def test_a_broadcast_gives_the_stories_of_its_file_and_reaches_the_feed(tmp_path, wav, station):
-    with station(wav, tmp_path) as (source, broadcast):
-        bnsumd = Installation(tmp_path, [{"name": "Radio", **source}])
-        with bnsumd.running():
-            broadcast(bnsumd.home)
-            (edition,) = wait_for(bnsumd.items)
+def assert_like_the_file(bnsumd, wav):
     expected = leads_of_file(wav)
     assert len(expected) == 3
     assert leads_of_takes(bnsumd.home, wav) == pytest.approx(expected, abs=1)
-    assert len(bnsumd.chapters(edition)) == 3
+    assert [len(bnsumd.chapters(edition)) for edition in bnsumd.items()] == [3]
+
+
+def test_icecast_gives_the_stories_of_its_file_and_reaches_the_feed(tmp_path, wav):
+    with Icecast(burst=10_000_000) as icecast, Site() as site:  # so that a late listener misses nothing
+        encoder = icecast.broadcast(wav, speed=25, hold=True)
+        wait_for(icecast.is_on_air)
+        link = site.serve("/listen.pls", f"[playlist]\nFile1={icecast.url}\n")
+        bnsumd = installed(tmp_path, stream=link)
+        with bnsumd.running():
+            wait_for(lambda: has_every_story(bnsumd))
+            encoder.kill()
+            wait_for(bnsumd.items)
+    assert_like_the_file(bnsumd, wav)
+
+
+def test_hls_gives_the_stories_of_its_file_and_reaches_the_feed(tmp_path, wav):
+    subprocess.run(hls_encoder(wav, tmp_path / "live.m3u8", speed=1000), check=True)
+    head, *segments = (tmp_path / "live.m3u8").read_text().split("#EXTINF")
+    with Site() as site:
+
+        def so_far(_):
+            """It grows by half a minute at each reload, and then the encoder is dead."""
+            return "#EXTINF".join([head, *segments[: 15 * len(site.asked("/live.m3u8")) - 14]])
+
+        for path in tmp_path.glob("*.ts"):
+            site.serve(f"/{path.name}", path.read_bytes())
+        bnsumd = installed(tmp_path, stream=site.serve("/live.m3u8", so_far))
+        with bnsumd.running():
+            wait_for(bnsumd.items)
+    assert_like_the_file(bnsumd, wav)
+
+
+def test_a_card_gives_the_stories_of_its_file_and_a_stop_keeps_them_for_the_feed(tmp_path, wav):
+    bnsumd = installed(tmp_path, device=DEVICE)
+    with bnsumd.running(environment=file_device(tmp_path, wav)):
+        wait_for(lambda: has_every_story(bnsumd))
+    bnsumd.configure([{"name": "Radio", "device": "unplugged"}])
+    with bnsumd.running():
+        wait_for(bnsumd.items)
+    assert_like_the_file(bnsumd, wav)
 
 
 def test_sources_recover_by_themselves_while_others_carry_on(tmp_path, wav):

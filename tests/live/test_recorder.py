@@ -2,12 +2,12 @@ import json
 import math
 import time
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from bnsumd.daemon.analysing import analyse_stored
-from bnsumd.daemon.status import report
 from bnsumd.errors import BnsumdError
 from bnsumd.live import recorder as recorder_module
 from bnsumd.live.recorder import Recorder
@@ -16,6 +16,7 @@ from bnsumd.sources.device import LostAudioError
 from bnsumd.sources.piece import Piece
 from bnsumd.span import RATE, samples
 from bnsumd.store import recordings, stories
+from bnsumd.store.status import report
 from tests.rigs.takes import audio_of, leads_of_takes, seconds_on_disk, takes
 
 STORIES = json.loads(MORNING.with_suffix(".json").read_text())["stories"]
@@ -91,6 +92,16 @@ def test_no_story_spans_a_gap(station, recorder, news):
         recorder.gap()
     first, _ = takes(station.home, "state = 'stored'")
     assert seconds_on_disk(station.home, first) == pytest.approx(middle / RATE, abs=0.05)
+
+
+def test_a_machine_that_slept_starts_a_new_take(station, recorder, monkeypatch):
+    play(recorder, hiss(6))
+    monkeypatch.setattr(
+        recorder_module, "time", SimpleNamespace(time=lambda: time.time() + 3600, monotonic=time.monotonic)
+    )
+    play(recorder, hiss(6))
+    before, after = takes(station.home)
+    assert (before.state, after.aired_at - before.aired_at >= 3600) == ("stored", True)
 
 
 def test_a_long_take_is_cut_unasked(station, recorder, monkeypatch):

@@ -8,6 +8,8 @@ import tempfile
 import time
 from pathlib import Path
 
+import httpx
+
 from tests.rigs.require import program
 
 ENCODINGS = {
@@ -15,6 +17,7 @@ ENCODINGS = {
     "aac": ["-c:a", "aac", "-b:a", "96k", "-f", "adts", "-content_type", "audio/aac"],
     "opus": ["-c:a", "libopus", "-f", "ogg", "-content_type", "application/ogg"],
 }
+SILENCE_AFTER = "[1]arealtime[slow];[0][slow]concat=v=0:a=1"
 
 
 def ffmpeg(*arguments):
@@ -66,11 +69,15 @@ class Icecast:
         shutil.rmtree(self._folder)
 
     def broadcast(self, audio, speed=1, encoding="mp3", loop=False, hold=False):
-        """`hold` keeps the station on the air after the audio, with silence."""
+        """`hold` keeps the station on the air after the audio, with silence at the usual speed."""
         source = ["-readrate", speed, "-stream_loop", -1 if loop else 0, "-i", audio, "-vn"]
-        source += ["-af", "apad"] * hold
+        source += ["-f", "lavfi", "-i", "anullsrc", "-filter_complex", SILENCE_AFTER] * hold
         target = f"icecast://source:test@127.0.0.1:{self._port}/live"
         return self._run(ffmpeg(*source, *ENCODINGS[encoding], "-ice_name", "Radio Test", target))
+
+    def is_on_air(self):
+        with httpx.stream("GET", self.url, trust_env=False) as answer:
+            return answer.is_success
 
     def _run(self, command):
         self._processes.append(

@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 from unittest import mock
 
+from tests.rigs.radio import ffmpeg
 from tests.rigs.require import program
 
 DEVICE = "radio"
@@ -65,3 +66,14 @@ class SoundServer:
     def _run(self, name, *arguments):
         env = os.environ | {"HOME": str(self._folder)}
         return subprocess.Popen([program(name), *arguments], env=env, stderr=subprocess.DEVNULL)
+
+
+def file_device(folder, audio):
+    """The environment in which the device plays `audio`, and then silence, as fast as it is read."""
+    raw = folder / "audio.raw"
+    subprocess.run(
+        ffmpeg("-i", audio, "-af", "apad=pad_dur=2", "-ar", 44100, "-ac", 2, "-f", "s16le", raw), check=True
+    )
+    plugin = f'type file; slave.pcm {{ type null }}; file "/dev/null"; infile "{raw}"; format "raw"'
+    (folder / "asound.conf").write_text(f"pcm.{DEVICE} {{ {plugin} }}\n")
+    return {"ALSA_CONFIG_PATH": f"/usr/share/alsa/alsa.conf:{folder}/asound.conf"}

@@ -1,5 +1,8 @@
 """What a live source has recorded, and how that compares with the file that was broadcast."""
 
+from contextlib import suppress
+from pathlib import Path
+
 import numpy as np
 from scipy.signal import correlate
 
@@ -7,6 +10,7 @@ from bnsumd.analyse import analyse
 from bnsumd.audio.decode import blocks
 from bnsumd.span import RATE
 from bnsumd.store import recordings
+from tests.rigs.daemon import children
 
 STEP = RATE // 100
 
@@ -48,3 +52,12 @@ def leads_of_takes(home, broadcast):
         if rows:
             leads += sorted((np.array(rows) / RATE + offset(audio_of(home.root / take.path), whole)).tolist())
     return np.array(leads)
+
+
+def live_processes(daemon):
+    """Their ids, in the order of their sources."""
+    found = []
+    for pid in sorted(children(daemon)):
+        with suppress(OSError):  # a worker has just ended
+            found += [pid] * (b"bnsumd.live.process" in Path(f"/proc/{pid}/cmdline").read_bytes())
+    return found

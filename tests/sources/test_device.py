@@ -78,6 +78,7 @@ def test_a_card_that_is_absent_then_there_then_unplugged(sound):
 
 def test_a_reader_that_falls_far_behind_gets_what_was_kept_and_then_an_error(sound, monkeypatch):
     monkeypatch.setattr(device, "BUFFER_SECONDS", 0.3)
+    monkeypatch.setattr(device, "FULL_WAIT_SECONDS", 0)
     sound.start()
     heard = []
     with pytest.raises(device.LostAudioError):
@@ -97,4 +98,4 @@ def test_a_short_overflow_is_counted_and_a_long_one_is_a_gap(monkeypatch):
     ]:
         monkeypatch.setattr(device, "time", SimpleNamespace(monotonic=lambda at=at: at))
         buffer.callback(data, 1, None, SimpleNamespace(input_overflow=overflow))
-    assert (buffer.drain(), buffer.broken) == ((b"ab", 1), True)
+    assert (list(buffer.drain()), buffer.broken) == ([(b"ab", 1)], True)

@@ -16,6 +16,9 @@ from bnsumd.sources.stream.hls import Hls
 MOST_ADDRESSES = 8  # tried in one go, however playlists nest
 WAITED_SECONDS = 0.02
 GATHER_SECONDS = 0.25
+LONGEST_FILE_DIGITS = 9  # some servers give a stream the largest length that they can
+ENDED = "the station ended the stream"
+ONE_RECORDING = "that is one recording, not a live stream; `bnsumd summarize` takes files"
 
 
 class Stream:
@@ -27,6 +30,7 @@ class Stream:
         self.endless = True
         self._source = source
         self._hls = Hls()
+        self._file_length = ""
 
     def listen(self, stop: Event) -> Generator[Piece, None, None]:
         """Tries a playlist's entries in turn until one plays. It never goes on to another: that is a gap."""
@@ -50,23 +54,32 @@ class Stream:
         self, client: Client, link: Link, untried: list[tuple[Link, str]], stop: Event
     ) -> Iterator[Piece]:
         with client.get(link) as body:
-            headers, is_broadcast = body.reply.headers, body.reply.is_broadcast
+            headers = body.reply.headers
             if not playlists.is_playlist(
                 body.head(), headers.get("content-type", ""), urlsplit(body.link.url).path
             ):
-                self.kind = "Icecast or Shoutcast" if is_broadcast else "HTTP"
-                self.station = " ".join(headers.get("icy-name", "").split())
-                self.endless = is_broadcast or "content-length" not in headers
-                yield from pieces(_until(stop, body))
-                raise BnsumdError("the station ended the stream")
+                yield from self._play(body, stop)
+                raise BnsumdError(ENDED)
             text = playlists.text_of(body.read(playlists.MOST_BYTES))
         if playlists.is_hls_media(text):
             playlist = playlists.read_hls(text)
             self.kind, self.endless = "HLS", not playlist.ended
             for run in self._hls.runs(client, body.link, playlist, stop):
                 yield from pieces(run)
-            raise BnsumdError("the station ended the stream")
+            raise BnsumdError(ENDED)
         untried[:0] = [(body.link, entry) for entry in playlists.entries(text)[:MOST_ADDRESSES]]
+
+    def _play(self, body: Body, stop: Event) -> Iterator[Piece]:
+        headers, is_broadcast = body.reply.headers, body.reply.is_broadcast
+        length = headers.get("content-length", "")
+        self.kind = "Icecast or Shoutcast" if is_broadcast else "HTTP"
+        self.station = " ".join(headers.get("icy-name", "").split())
+        self.endless = is_broadcast or not 0 < len(length) <= LONGEST_FILE_DIGITS
+        # A station that is off the air may send a recorded notice, which would fill the spool with copies.
+        if not self.endless and length == self._file_length:
+            raise BnsumdError(ONE_RECORDING)
+        yield from pieces(_until(stop, body))
+        self._file_length = length
 
 
 def _until(stop: Event, body: Body) -> Iterator[bytes]:

@@ -2,8 +2,10 @@ import time
 
 import pytest
 
+from bnsumd.config import Source
 from bnsumd.sources import guard
 from bnsumd.sources.stream import client
+from bnsumd.sources.stream.player import ONE_RECORDING, Stream
 from tests.rigs.transmitter import Transmitter, reply
 
 ENDED = (4, "the station ended the stream")
@@ -57,6 +59,13 @@ def test_a_playlist_leads_to_its_first_working_entry(server, encode, hear, path,
 def test_a_mirror_does_not_carry_on_where_another_broke_off(server, encode, hear):
     server.routes |= {"/a": reply(encode("a.mp3")), "/list.m3u": reply("a\na\n")}
     assert hear(server.url("/list.m3u")) == ENDED
+
+
+def test_a_file_in_place_of_the_stream_is_heard_only_once(server, encode, hear):
+    notice = encode("a.mp3")
+    server.routes["/"] = reply(notice, f"Content-Length: {len(notice)}")
+    stream = Stream(Source(name="radio", stream=server.url("/")))
+    assert [hear(stream), hear(stream)] == [ENDED, (0, ONE_RECORDING)]
 
 
 def test_a_stream_that_stays_open_and_sends_nothing_times_out(server, encode, hear, monkeypatch):

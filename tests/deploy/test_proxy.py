@@ -1,0 +1,50 @@
+import re
+import ssl
+import subprocess
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import httpx
+
+from tests.rigs.daemon import Installation, free_port, wait_for
+from tests.rigs.require import program
+
+EXAMPLE = Path(__file__).parents[2] / "deploy/nginx.conf"
+TEMPORARY = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+
+
+@contextmanager
+def nginx(folder, port, upstream):
+    """The example, with only its ports and its certificate changed."""
+    certify = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
+    certify += " -addext subjectAltName=IP:127.0.0.1 -keyout privkey.pem -out fullchain.pem"
+    subprocess.run([program("openssl"), *certify.split()], cwd=folder, check=True, capture_output=True)
+    site = re.sub(r"listen 443 ssl;\n.*\n", f"listen 127.0.0.1:{port} ssl;\n", EXAMPLE.read_text())
+    site = site.replace("/etc/letsencrypt/live/news.example.org", str(folder)).replace("8470", str(upstream))
+    paths = "".join(f"{kind}_temp_path {folder}/{kind};" for kind in TEMPORARY)
+    (folder / "nginx.conf").write_text(
+        f"daemon off; master_process off; pid {folder}/pid; events {{}} http {{ {paths}\n{site} }}"
+    )
+    with subprocess.Popen([program("nginx"), "-e", "stderr", "-c", folder / "nginx.conf"]) as server:
+        try:
+            yield httpx.Client(
+                verify=ssl.create_default_context(cafile=folder / "fullchain.pem"), trust_env=False
+            )
+        finally:
+            server.kill()
+
+
+def test_the_feed_is_served_over_https_and_the_metrics_are_not(tmp_path):
+    port = free_port()
+    origin = f"https://127.0.0.1:{port}"
+    bnsumd = Installation(tmp_path, server={"public_url": origin})
+    with nginx(tmp_path, port, bnsumd.port) as client, bnsumd.running():
+
+        def feed():
+            with suppress(httpx.ConnectError):
+                return client.get(bnsumd.url.replace(bnsumd.origin, origin)).raise_for_status().text
+
+        cover = re.search(r'<itunes:image href="(.*?)"', wait_for(feed))[1]
+        assert cover.startswith(origin)
+        assert client.get(cover, headers={"Range": "bytes=0-9"}).status_code == 206
+        assert [client.get(f"{origin}/{path}").status_code for path in ("metrics", "healthz")] == [404, 404]
