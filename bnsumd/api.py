@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import count
 from os import PathLike
 from pathlib import Path
 
@@ -21,6 +22,8 @@ from bnsumd.text.settings import DEFAULT_MODEL, Transcription
 
 DEFAULT_RATIO = 0.15
 SHORTEST_CLIP = samples(2)
+LISTENING_SHARE = 0.05  # of the work, when Whisper does the rest
+WHISPER_WINDOW = samples(30)
 
 
 def summarize(
@@ -39,14 +42,25 @@ def summarize(
 
     The clips last `ratio` of the recording (default 0.15) or `minutes` at most, unless even one sentence is
     longer. `transcribe` is True, or a Whisper model's name or folder. `progress` is called with the share of
-    the recording that has been heard. Raises `UsageError` for wrong arguments and `BnsumdError` for a file
+    the work that is done. Raises `UsageError` for wrong arguments and `BnsumdError` for a file
     that cannot be used. A recording with no stories gives a summary with no clips.
     """
     transcription = check(ratio, minutes, method, anchors, transcribe, language, weights)
     source, model = Path(path), Path(weights) if weights else None
-    audio = _reported(source, progress) if progress else blocks(source)
+    report = progress or (lambda share: None)
+    listening = LISTENING_SHARE if transcribe else 1.0
+    audio = _reported(source, lambda share: report(listening * share))
     hearing, analysis = analyse(audio, method=method, anchors=anchors)
-    analysis, transcript = apply.apply_method(source, hearing, analysis, method, transcription, model)
+    windows = 1 + sum(span.length for span in apply.speech_for(method, analysis)) / WHISPER_WINDOW
+    done = count(1)
+
+    def transcribed() -> None:
+        report(listening + (1 - listening) * min(next(done) / windows, 0.99))
+
+    analysis, transcript = apply.apply_method(
+        source, hearing, analysis, method, transcription, model, transcribed
+    )
+    report(1.0)
     budget = samples(minutes * 60) if minutes else round((ratio or DEFAULT_RATIO) * analysis.length)
     clips = _clips(method, analysis.stories, min(budget, analysis.length))
     if transcript:
@@ -62,7 +76,7 @@ def check(
     transcribe: bool | str,
     language: str | None,
     weights: str | PathLike[str] | None,
-) -> Transcription | None:
+) -> Transcription:
     """Raises if the options are wrong, whatever the recording. Gives those that concern words."""
     if ratio is not None and minutes is not None:
         raise UsageError("give either a ratio or minutes, not both")
@@ -73,7 +87,7 @@ def check(
     if anchors is not None and anchors < 1:
         raise UsageError(f"anchors must be at least 1, not {anchors}")
     model = DEFAULT_MODEL if transcribe is True else transcribe
-    transcription = Transcription(model, language) if model else None
+    transcription = Transcription(model or None, language)
     apply.check(method, transcription, Path(weights) if weights else None)
     return transcription
 
@@ -84,7 +98,6 @@ def _reported(path: Path, progress: Callable[[float], object]) -> Iterator[Sampl
         heard += len(block)
         progress(min(heard / expected, 0.99))
         yield block
-    progress(1.0)
 
 
 def _clips(method: str, stories: Sequence[Story], budget: int) -> list[Clip]:

@@ -32,7 +32,7 @@ def _output(*names: str, help: str) -> Any:
 
 @app.command(cls=OptionalModel)
 def summarize(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Recordings: audio or video.")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE", help="Recordings: audio or video.")],
     output: Annotated[
         str | None, _output("-o", "--output", help="The audio. Default: NAME.summary.mp3 and .json, here.")
     ] = None,
