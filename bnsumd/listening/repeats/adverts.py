@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bnsumd.analysis import Analysis
+from bnsumd.analysis import Analysis, Turn
 from bnsumd.span import Span, samples
 
 IDENT = samples(4)  # too few words for a story
@@ -28,10 +28,14 @@ class Repeat:
     apart: float  # seconds between the two broadcasts
 
 
-def speech(analysis: Analysis, span: Span) -> int:
+def turns_in(analysis: Analysis, span: Span) -> Sequence[Turn]:
     first = bisect_right(analysis.turns, span.start, key=lambda turn: turn.span.end)
     last = bisect_left(analysis.turns, span.end, key=lambda turn: turn.span.start)
-    return sum(turn.span.overlap(span) for turn in analysis.turns[first:last])
+    return analysis.turns[first:last]
+
+
+def speech(analysis: Analysis, span: Span) -> int:
+    return sum(turn.span.overlap(span) for turn in turns_in(analysis, span))
 
 
 def is_advert(repeat: Repeat, repeats: Sequence[Repeat], analysis: Analysis) -> bool:
@@ -67,16 +71,12 @@ def _by_strangers(repeat: Repeat, shared: set[Span], analysis: Analysis) -> bool
 
 def _holds_a_report(repeat: Repeat, analysis: Analysis) -> bool:
     """The anchor hands over to somebody, as in a story."""
-    return any(
-        story.lead.overlap(repeat.span) >= IDENT
-        and sum(
-            turn.span.overlap(Span(story.start, min(story.end, repeat.span.end)))
-            for turn in analysis.turns
-            if not turn.anchor
-        )
-        >= REPORT
-        for story in analysis.stories
-    )
+    for story in analysis.stories:
+        if story.start < repeat.span.end and story.lead.overlap(repeat.span) >= IDENT:
+            told = Span(story.start, min(story.end, repeat.span.end))
+            if sum(turn.span.overlap(told) for turn in turns_in(analysis, told) if not turn.anchor) >= REPORT:
+                return True
+    return False
 
 
 def _over_music(repeat: Repeat, words: int, analysis: Analysis) -> bool:

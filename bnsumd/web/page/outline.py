@@ -6,6 +6,7 @@ from starlette.responses import Response
 
 from bnsumd.analysis import Analysis
 from bnsumd.edition import wording
+from bnsumd.listening.repeats.adverts import turns_in
 from bnsumd.span import Span
 from bnsumd.store import browsing, marks, memory, repeats, stories
 from bnsumd.store.stories import Outcome
@@ -35,6 +36,7 @@ def outline(visit: Visit) -> Response:
     for outcome, edition_id in browsing.outcomes(db, recording.id):
         story, lead = outcome.story, outcome.clip or outcome.story.lead
         whole = Span(story.start, story.end)
+        heard = {turn.voice for turn in turns_in(analysis, whole) if marks.is_on(turn.span, whole)}
         rows.append(
             Row(
                 lead,
@@ -44,7 +46,7 @@ def outline(visit: Visit) -> Response:
                 edition_id,
                 wording.link(recording.link, lead.start),
                 next((keep for mark, keep in marked.items() if marks.is_on(mark, lead)), None),
-                tuple(each.name for each in speakers if any(marks.is_on(turn, whole) for turn in each.turns)),
+                tuple(each.name for each in speakers if each.id in heard),
             )
         )
     for span, kind in timeline.asides(analysis, shared, [row.span for row in rows]):

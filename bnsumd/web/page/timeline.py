@@ -75,11 +75,11 @@ def lanes(analysis: Analysis, voices: Sequence[Speaker], repeats: Sequence[Repea
 
 def asides(analysis: Analysis, repeats: Sequence[Repeat], leads: Sequence[Span]) -> list[tuple[Span, str]]:
     """What was said but never offered to an edition, with what it was."""
-    adverts: list[Span] = []
-    for repeat in repeats:  # in order, so an advert's many other copies need not be judged
-        is_new = not adverts or repeat.span.end > adverts[-1].end + IDENT
-        if is_new and speech(analysis, repeat.span) >= IDENT and is_advert(repeat, repeats, analysis):
-            adverts.append(repeat.span)
+    # Of a stretch's many copies, the one furthest in time says the most.
+    by_age = sorted(repeats, key=lambda repeat: repeat.apart)
+    distinct = {(each.span.start // IDENT, each.span.end // IDENT): each for each in by_age}.values()
+    spoken = [each for each in distinct if speech(analysis, each.span) >= IDENT]
+    adverts = [each.span for each in spoken if is_advert(each, repeats, analysis)]
     found = [(span, "advert") for span in _merged(adverts, 0)]
     found += [(remark.span, remark.kind) for remark in analysis.remarks if remark.kind != "question"]
     return [
