@@ -57,7 +57,8 @@ def is_advert(repeat: Repeat, repeats: Sequence[Repeat], analysis: Analysis) -> 
     if share <= 0.75 and _over_music(repeat, words, analysis):
         return True
     outlived = ANOTHER_DAY if _keeps_its_slot(repeat, analysis) else STALE
-    return repeat.apart >= outlived and repeat.span.length <= shorter / 2
+    is_extra = repeat.apart >= outlived or _precedes_the_theme(repeat, words, analysis)
+    return is_extra and repeat.span.length <= shorter / 2
 
 
 def _by_strangers(repeat: Repeat, shared: set[Span], analysis: Analysis) -> bool:
@@ -85,6 +86,13 @@ def _over_music(repeat: Repeat, words: int, analysis: Analysis) -> bool:
     outside = sum(bed.length for bed in analysis.beds) - inside
     other_words = speech(analysis, Span(0, analysis.length)) - words
     return inside >= 0.7 * words and outside < 0.6 * other_words
+
+
+def _precedes_the_theme(repeat: Repeat, words: int, analysis: Analysis) -> bool:
+    """Both recordings start with it, and the programme proper has yet to begin."""
+    if not analysis.music or max(repeat.span.start, repeat.span.start + repeat.shift) > IDENT:
+        return False
+    return abs(speech(analysis, Span(0, analysis.music[0].start)) - words) < IDENT
 
 
 def _keeps_its_slot(repeat: Repeat, analysis: Analysis) -> bool:

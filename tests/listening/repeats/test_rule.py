@@ -89,6 +89,16 @@ def test_what_opens_the_show_two_days_running_is_an_advert():
     assert judge(opener, analysis, [repeat(0, 20, hours=1, shift=0)], {}) == opener
 
 
+def test_what_comes_before_the_theme_tune_twice_is_an_advert_but_not_what_follows_it():
+    analysis = replace(
+        show([(0, 20, ANCHOR), (25, 100, ANCHOR)], [(0, 20, 25), (25, 45, 100)]), music=(at(20, 25),)
+    )
+    opener, top = analysis.stories
+    assert judge(opener, analysis, [repeat(0, 25, shift=0)], {}) == "advert"
+    assert judge(opener, analysis, [repeat(0, 25, shift=100)], {}) == opener
+    assert judge(top, analysis, [repeat(0, 45, shift=0)], {}) == top
+
+
 @pytest.mark.parametrize("supposed_start", [0, 8])
 def test_an_item_that_opens_with_an_advert_gives_its_own_opening(supposed_start):
     item = show([(0, 20, STRANGER), (21, 81, REPORTER)], [(supposed_start, 20, 81)], anchor=STRANGER)

@@ -55,6 +55,7 @@ def test_without_a_public_link_the_full_story_is_our_own_copy_while_it_lasts(box
     with box.home.open() as db:
         add_sample(box, db, 3, sample.EVENING, "Live")
         db.execute("UPDATE recordings SET link = NULL")
+        db.execute("UPDATE stories SET text = ''")  # or they would be known as the last edition's
         publish(box, db)
     assert re.search(r'href="audio-3#t=8[.\d]*"[^>]*>Full story', box.client.get("").text)
     box.query("UPDATE recordings SET path = NULL")
