@@ -48,6 +48,7 @@ class Recorder:
         self._boot = boot
         if self._take is None:
             self._need_room()
+            hand_over(self._station.db, self._station.id)  # a full disk may have kept us from it
             self._take = Take(self._station, piece.rate, now - piece.seconds)
         take = self._take
         take.push(piece.mono, piece.rate)

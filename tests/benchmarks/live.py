@@ -83,7 +83,7 @@ def measure(folder, sound, icecast, site):
 
 
 def continuity(bnsumd, heard, played, editions):
-    """An edition cuts the take, which is no loss: each part must lie on the broadcast, and the parts must meet."""
+    """An edition may cut the take: each part must keep step with the broadcast, and the parts must meet."""
     starts = [offset(part, played) for part in heard]
     holes = [
         start - earlier - len(part) / RATE

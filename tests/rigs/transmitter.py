@@ -1,8 +1,9 @@
 """A loopback server that says exactly what it is told to, as old or broken radio servers do."""
 
 import socketserver
-import threading
 from contextlib import suppress
+
+from tests.rigs.http import Site
 
 
 def reply(body=b"", *headers, status="HTTP/1.0 200 OK"):
@@ -10,26 +11,12 @@ def reply(body=b"", *headers, status="HTTP/1.0 200 OK"):
     return "\r\n".join([status, *headers, "", ""]).encode() + body
 
 
-class Transmitter(socketserver.ThreadingTCPServer):
+class Transmitter(Site):
     """A route gives the whole answer: bytes, or a function of the request's head that yields them."""
 
-    daemon_threads = True
-
     def __init__(self, host="127.0.0.1"):
-        super().__init__((host, 0), _Handler)
-        self.routes, self.requests, self.closing = {}, [], threading.Event()
-
-    def url(self, path):
-        return "http://{}:{}{}".format(*self.server_address, path)
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.closing.set()
-        self.shutdown()
-        self.server_close()
+        super().__init__(host)
+        self.RequestHandlerClass = _Handler
 
     def then_silence(self, answer):
         """A route that stays open and sends no more."""
