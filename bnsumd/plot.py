@@ -2,12 +2,12 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bnsumd.analysis import Analysis
 from bnsumd.errors import UsageError
+from bnsumd.extras import require_extra
 from bnsumd.listening.segment import Hearing
 from bnsumd.span import RATE, Span
 
@@ -22,8 +22,7 @@ Row = tuple[str, list[Span], str]  # name, spans, colour
 
 
 def check(path: Path) -> None:
-    if find_spec("matplotlib") is None:
-        raise UsageError("a plot needs matplotlib: pip install 'bnsumd[plot]'")
+    require_extra("plot", "a plot")
     if path.suffix.lower() not in FORMATS:
         raise UsageError(f"cannot tell which format {path.name} should have: end it in {', '.join(FORMATS)}")
 

@@ -35,10 +35,11 @@ def train(
 ) -> None:
     """Fit the learned and prosodic methods to recordings whose summaries you have marked."""
     from bnsumd.errors import UsageError
-    from bnsumd.evaluation.corpus import load_all, require_extra
+    from bnsumd.evaluation.corpus import load_all
+    from bnsumd.extras import require_extra
     from bnsumd.text.settings import Transcription
 
-    require_extra()
+    require_extra("learn", "training")
     from bnsumd.evaluation.training import examples
     from bnsumd.selection.fitting import fit
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,6 @@ from rich.progress import track
 from bnsumd.analyse import analyse
 from bnsumd.analysis import Analysis
 from bnsumd.audio.decode import blocks
-from bnsumd.errors import UsageError
 from bnsumd.evaluation.labels import Reference, read_reference
 from bnsumd.evaluation.pairing import pair
 from bnsumd.listening.segment import Hearing
@@ -27,11 +25,6 @@ from bnsumd.text.pauses import Pauses
 from bnsumd.text.sentences import Sentence, find_sentences
 from bnsumd.text.settings import Transcription
 from bnsumd.text.transcript import Transcript
-
-
-def require_extra() -> None:
-    if not (find_spec("sklearn") and find_spec("rouge_metric")):
-        raise UsageError("fitting and scoring summaries need the learn extra: pip install 'bnsumd[learn]'")
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,7 @@ def sweep(trials: Sequence[Trial], methods: Iterable[str]) -> Table:
 def compare_groups(shows: Sequence[Show], count: int, ratio: float) -> Table:
     """The second paper's figure 1: the Bayesian network on each combination of groups of features."""
     groups = [group for group, names in GROUPS.items() if set(names) <= set(_usable(shows))]
-    rows = defaultdict(list)
+    rows: dict[str, list[Scores]] = defaultdict(list)
     for known, held_out in folds(shows, count):
         for chosen in (chosen for size in range(len(groups)) for chosen in combinations(groups, size + 1)):
             network = fit_bayesian(known, [name for group in chosen for name in GROUPS[group]])

@@ -126,9 +126,11 @@ def _audacity(text: str) -> Iterator[Label]:
         if not separator and not all(map(TIME.fullmatch, line.split()[:2] if " " in line else [""])):
             separator = ","
         start, end, name = (field.strip(' \t"') for field in [*line.split(separator, 2), "", ""][:3])
-        if start == "\\" or (not begun and not TIME.fullmatch(start)):
+        if start == "\\" or (not begun and not re.match(r"[-+.]?\d", start)):
             continue  # a label's frequency range; a title or a row of headings
         begun = True
+        if separator == "," and re.match(r"\d+,", name):
+            raise ValueError(f"{where} has commas that may be decimal marks; part the fields with tabs")
         span = _span(_seconds(start, where), _seconds(end, where), where)
         if not span.length:
             raise ValueError(f"{where} marks a point; drag the label over the stretch that it names")

@@ -6,9 +6,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from bnsumd.errors import UsageError
-from bnsumd.evaluation.corpus import Show, require_extra
+from bnsumd.evaluation.corpus import Show
 from bnsumd.evaluation.estimates import Estimate, Table, pooled
 from bnsumd.evaluation.turns import turn_errors
+from bnsumd.extras import require_extra
 from bnsumd.selection.methods import METHODS
 from bnsumd.selection.weights import load_weights
 
@@ -71,7 +72,7 @@ class Study:
         }
 
     def _summaries(self, shows: Sequence[Show]) -> Iterator[tuple[str, Table]]:
-        require_extra()
+        require_extra("learn", "scoring summaries")
         from bnsumd.evaluation import experiments
 
         wordless = [show.path.name for show in shows if not show.transcript.words]

@@ -6,7 +6,7 @@ from rouge_metric import PyRouge
 
 from bnsumd.text.tokens import tokens
 
-VARIANTS = {
+VARIANTS: dict[str, dict[str, object]] = {
     **{f"rouge-{n}": {"rouge_n": (n,)} for n in (1, 2, 3, 4)},
     "rouge-l": {"rouge_l": True},
     "rouge-s": {"rouge_s": True, "skip_gap": None},

@@ -16,7 +16,7 @@ Scores = dict[str, float]
 
 
 def sentence_scores(show: Show, clips: Sequence[Span], ranks: Sequence[float] | None = None) -> Scores:
-    """Precision, recall and F of the chosen sentences, and the AUC of their `ranks`: means over references."""
+    """Precision, recall and F of the chosen sentences, and the AUC of `ranks`: means over references."""
     if not show.marks:
         return {}
     chosen = show.covered(clips)

@@ -5,7 +5,7 @@ wrong anchors, long turns appear that nobody introduced.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cache
 from itertools import groupby, pairwise
@@ -25,7 +25,7 @@ LONGEST_BITE = 22.0
 LONGEST_QUESTION = 25.0
 LONGEST_REPORT = 150.0
 MOST_ANCHORS = 5
-CO_ANCHOR = 4.5  # the evidence, in leads and explained turns, that a second anchor needs
+CO_ANCHOR = 3.0  # the evidence, in leads and explained turns, that a second anchor needs
 KNOWN = 2.7  # what it counts to have presented this source before
 UNLIKE, ALIKE = 0.5, 0.8  # cosines between which a voice grows likelier to be an anchor's, changed
 
@@ -79,7 +79,7 @@ def find_anchors(speeches: Sequence[Speech], memory: Memory, count: int | None) 
 
     @cache
     def worth(anchors: frozenset[int]) -> float:
-        total = _fit(speeches, anchors) + KNOWN * sum(known[voice] is not None for voice in anchors)
+        total = _fit(speeches, anchors, prints) + KNOWN * sum(known[voice] is not None for voice in anchors)
         for earlier, voice in enumerate(ranked := sorted(anchors, key=lambda voice: voice not in given)):
             if earlier and voice not in given:
                 likeness = max(float(prints[voice] @ prints[other]) for other in ranked[:earlier])
@@ -109,7 +109,7 @@ def _candidates(speeches: Sequence[Speech], voices: Set[int]) -> frozenset[int]:
     return frozenset(speech.voice for speech in speeches if speech.voice in voices and speech.seconds > 2)
 
 
-def _fit(speeches: Sequence[Speech], anchors: frozenset[int]) -> float:
+def _fit(speeches: Sequence[Speech], anchors: frozenset[int], prints: Mapping[int, Floats]) -> float:
     parts = stretches(speeches, anchors)
     fit = sum(min(report.seconds / (2 * SHORTEST_REPORT), 1) for _, report in handovers(parts))
     opener = next((speech for speech in speeches if speech.seconds >= SHORTEST_LEAD), speeches[0])
@@ -117,7 +117,9 @@ def _fit(speeches: Sequence[Speech], anchors: frozenset[int]) -> float:
     for index, part in enumerate(parts):
         if part.by_anchor:
             fit += min(part.seconds, 60) / 600  # between equals, the one who says more
-            fit -= sum(a.voice != b.voice and b.seconds > SHORTEST_LEAD for a, b in pairwise(part.speeches))
+            # An anchor hands over to a reporter, hardly ever to another anchor.
+            pairs = [(a.voice, b.voice) for a, b in pairwise(part.speeches) if b.seconds > SHORTEST_LEAD]
+            fit -= sum(float(prints[a] @ prints[b]) < UNLIKE for a, b in pairs)
         else:
             handed = index > 0 and not part.speeches[0].after_music
             fit -= _unexplained(part, handed and (index > 1 or parts[0].seconds >= SHORTEST_LEAD))

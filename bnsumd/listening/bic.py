@@ -17,7 +17,7 @@ RIDGE = 0.01  # keeps the covariance of silence, or of a few frames, invertible
 def moments(features: Floats, weights: Floats) -> Doubles:
     """From (..., frames, p) features and (..., frames) weights, the (..., p + 1, p + 1) moments."""
     extended = np.concatenate([np.ones_like(features[..., :1]), features], axis=-1)
-    return ((extended * weights[..., None]).swapaxes(-1, -2) @ extended).astype(np.float64)
+    return np.asarray((extended * weights[..., None]).swapaxes(-1, -2) @ extended, np.float64)
 
 
 def spread(stats: Doubles) -> Doubles:

@@ -88,10 +88,11 @@ class PhraseCutter:
         talking = frames[:, TALK] > 0.5
         talking[: self._done - origin] = False
         settled = len(frames) if final else len(frames) - PEAK_REACH * TICK
-        peaks, phrases, done = _peaks(curve[:, 1] + curve[:, 0] / BIC_SCALE), [], self._done - origin
+        unlike: Floats = curve[:, 1] + curve[:, 0] / BIC_SCALE
+        peaks, phrases, done = _peaks(unlike), [], self._done - origin
         spoken = [run for run in runs(talking, SHORTEST_PAUSE) if run[1] - run[0] >= SHORTEST_TALK]
         quiet_until = settled
-        for start, end in (part for run in spoken for part in _split(frames[:, TALK], *run, peaks)):
+        for start, end in (part for a, b in spoken for part in _split(frames[:, TALK], a, b, peaks)):
             if end > settled:
                 quiet_until = min(start, settled)
                 break

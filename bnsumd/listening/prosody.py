@@ -74,4 +74,5 @@ def boundary_odds(hearing: Hearing, spans: Sequence[Span]) -> tuple[Doubles, Dou
 
 
 def probability(odds: Doubles) -> Doubles:
-    return 0.5 + 0.5 * np.tanh(odds.clip(-20, 20) / 2)
+    chance: Doubles = 0.5 + 0.5 * np.tanh(odds / 2)
+    return chance

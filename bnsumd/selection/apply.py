@@ -6,10 +6,11 @@ from pathlib import Path
 
 from bnsumd.analysis import Analysis
 from bnsumd.errors import BnsumdError, UsageError
+from bnsumd.extras import require_extra
 from bnsumd.listening.segment import Hearing
 from bnsumd.selection.methods import METHODS, SENTENCE_METHODS
 from bnsumd.span import Span
-from bnsumd.text.obtain import anchor_speech, obtain, require_extra
+from bnsumd.text.obtain import anchor_speech, obtain
 from bnsumd.text.pauses import Pauses
 from bnsumd.text.sentences import find_sentences
 from bnsumd.text.settings import Transcription
@@ -25,7 +26,7 @@ def check(method: str, transcription: Transcription | None = None, weights: Path
 
         load_weights(weights)
     if method == "mead" or (transcription and transcription.model):
-        require_extra()
+        require_extra("asr", "a transcript")
     if transcription and transcription.model:
         from bnsumd.text.whisper import locate
 

@@ -4,6 +4,7 @@ import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
@@ -109,7 +110,7 @@ def _parents(columns: Sequence[Bins], labels: Bins) -> list[int | None]:
     if not columns:
         return []
     bound = np.zeros((len(columns), len(columns)))
-    for a, b in zip(*np.triu_indices(len(columns), 1), strict=True):
+    for a, b in combinations(range(len(columns)), 2):
         given = (labels == label for label in (0, 1))
         bound[a, b] = 1 + sum(
             own.mean() * mutual_info_score(columns[a][own], columns[b][own]) for own in given

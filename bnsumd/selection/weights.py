@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, PositiveFloat, ValidationError, model_validator
 
 from bnsumd.errors import UsageError
+from bnsumd.listening.prosody import probability
 from bnsumd.selection.features import NAMES, Features
 from bnsumd.selection.prosody import Table
 
@@ -50,7 +51,7 @@ class BayesianNetwork(Data):
         odds = np.full(len(features.table), self.prior)
         for node, own in zip(self.nodes, bins, strict=True):
             odds += np.array(node.log_odds)[0 if node.parent is None else bins[node.parent], own]
-        return logistic(odds)
+        return probability(odds)
 
 
 class NeuralNetwork(Data):
@@ -71,7 +72,7 @@ class NeuralNetwork(Data):
     def probability(self, features: Features) -> Table:
         layer = np.array(self.hidden)
         units = np.tanh((features.contours - self.mean) / self.scale @ layer[:-1] + layer[-1])
-        return logistic(units @ self.output[:-1] + self.output[-1])
+        return probability(units @ self.output[:-1] + self.output[-1])
 
 
 class Weights(Data):
@@ -98,7 +99,3 @@ def load_weights(path: Path | None = None) -> Weights:
     except ValidationError as error:
         cause = error.errors()[0]["msg"]
         raise UsageError(f"{path} is not a model from `bnsumd train` ({cause}); train it again") from error
-
-
-def logistic(odds: Table) -> Table:
-    return (1 + np.tanh(odds / 2)) / 2

@@ -55,7 +55,8 @@ def dictate(
             window = _window(Span(at, span.end), pauses)
             heard = whisper.hear(tape.read(window), at, language)
             progress()
-            kept, at = [], window.end
+            kept: list[Word] = []
+            at = window.end
             if is_sound(spell(heard.words), heard.log_probability, heard.language):
                 kept, at = _whole_sentences(heard.words, window, window.end == span.end, pauses)
                 languages[heard.language] += len(kept)

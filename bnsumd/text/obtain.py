@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterable
-from importlib.util import find_spec
 from pathlib import Path
 
 from bnsumd.analysis import Analysis
-from bnsumd.errors import UsageError
+from bnsumd.extras import has_extra, require_extra
 from bnsumd.listening.segment import Hearing
 from bnsumd.span import Span, samples
 from bnsumd.text.pauses import Pauses
@@ -16,15 +15,6 @@ from bnsumd.text.transcript import Transcript
 SUFFIXES = (".json", ".vtt", ".srt")  # the best timed first
 MARGIN = samples(0.1)
 BRIDGE = samples(2)  # a window costs the same however little it holds
-
-
-def installed() -> bool:
-    return all(find_spec(name) for name in ("faster_whisper", "wordfreq"))
-
-
-def require_extra() -> None:
-    if not installed():
-        raise UsageError("transcripts need the asr extra: pip install 'bnsumd[asr]'")
 
 
 def beside(path: Path) -> list[Path]:
@@ -52,9 +42,9 @@ def obtain(
 ) -> Transcript | None:
     """None if there was no source of words. The recogniser hears only `spans`."""
     ready = [transcription.published] if transcription.published else beside(path)
-    if not (transcription.model or (ready and installed())):
+    if not (transcription.model or (ready and has_extra("asr"))):
         return None
-    require_extra()
+    require_extra("asr", "a transcript")
     pauses = Pauses(hearing)
     language = transcription.language and transcription.language.lower().split("-")[0]  # pt-BR is pt
     for file in ready:

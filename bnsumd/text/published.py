@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 MOST_BYTES = 20_000_000  # ten hours timed word by word are about half of this
 PAUSE, NEAR = samples(0.15), samples(0.3)
-IN_STEP = 0.88  # how often a sentence of a true transcript starts at a pause
+IN_STEP = 0.85  # how often a sentence of a true transcript starts at a pause
 CONVINCING, ADRIFT = 3.0, 7.0  # log-odds: for the whole, and against any one stretch
 LEAST_COVER = 0.6  # of the speech
 
@@ -49,13 +49,14 @@ def matches(words: Sequence[Word], pauses: Pauses, length: int) -> bool:
     whole = Span(words[0].span.start, words[-1].span.end)
     if whole.end > length + samples(2) or pauses.speech(whole) < LEAST_COVER * pauses.speech(Span(0, length)):
         return False
-    marks = [Span(whole.start, whole.start), Span(whole.end, whole.end)] + [
-        Span(before.span.end, max(before.span.end, after.span.start))
-        for before, after in pairwise(words)
-        if FULL_STOP.search(before.text) or after.span.start - before.span.end > samples(0.4)
-    ]
+    marks = {whole.start, whole.end}
+    for before, after in pairwise(words):
+        if after.span.start - before.span.end > PAUSE and FULL_STOP.search(before.text):
+            marks |= {before.span.end, after.span.start}
+        elif after.span.start - before.span.end > 2 * NEAR or FULL_STOP.search(before.text):
+            marks.add(after.span.start)
     grid = range(whole.start, whole.end + 1, samples(0.25))
-    chance = min(0.8, max(0.1, sum(_at_pause(Span(at, at), pauses) for at in grid) / len(grid)))
+    chance = min(0.8, max(0.1, sum(_at_pause(at, pauses) for at in grid) / len(grid)))
     hit, miss = math.log(IN_STEP / chance), math.log((1 - IN_STEP) / (1 - chance))
     total = run = worst = 0.0
     for mark in sorted(marks):
@@ -66,11 +67,9 @@ def matches(words: Sequence[Word], pauses: Pauses, length: int) -> bool:
     return total >= min(CONVINCING, 0.7 * hit * len(marks)) and worst > -ADRIFT
 
 
-def _at_pause(mark: Span, pauses: Pauses) -> bool:
-    """Whether speech stops or starts there. The middle of a song would prove nothing."""
+def _at_pause(at: int, pauses: Pauses) -> bool:
+    """Whether speech stops or starts about there. The middle of a song would prove nothing."""
     return any(
-        pause.length >= PAUSE
-        and min(abs(at - pause.start), abs(at - pause.end)) <= NEAR + min(pause.length // 4, NEAR)
-        for at in {mark.start, mark.end}
-        for pause in pauses.touching(Span(at - 2 * NEAR, at + 2 * NEAR))
+        pause.length >= PAUSE and min(abs(at - pause.start), abs(at - pause.end)) <= 2 * NEAR
+        for pause in pauses.touching(Span(at - NEAR, at + NEAR))
     )

@@ -1,6 +1,7 @@
 """Signs that a speech recogniser has looped, skipped or babbled."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from functools import cache
 
@@ -26,7 +27,8 @@ def is_sound(text: str, log_probability: float, language: str) -> bool:
         return log_probability >= LEAST_UNCHECKED
     # No list has every name, but it does have the words that join them.
     common = [word.casefold() for word in words if word[0].isalpha() and not word[0].isupper()]
-    strange = sum(word not in known for word in common)
+    script = _script(next(iter(known)))  # lists also hold borrowed English, which a model may translate into
+    strange = sum(word not in known or _script(word) != script for word in common)
     allowed = 1 + (MOST_STRANGE + _unlisted(language)) * len(common)
     return log_probability >= LEAST_LOG_PROBABILITY and strange <= allowed
 
@@ -35,6 +37,10 @@ def skips(words: Sequence[Word], span: Span, pauses: Pauses) -> bool:
     """Whether some of the speech in `span` is missing from its `words`."""
     marks = [span.start, *(word.middle for word in words), span.end]
     return any(pauses.speech(Span(marks[index], marks[index + 1])) > SKIP for index in range(len(words) + 1))
+
+
+def _script(word: str) -> str:
+    return unicodedata.name(word[0], "").partition(" ")[0]
 
 
 @cache

@@ -47,18 +47,18 @@ class Network(nn.Module):
         self.first = Layer(2 * BANDS, WIDTH)
         self.context = nn.ModuleList(Layer(3 * WIDTH, WIDTH) for _ in DILATIONS)
         self.wide = Layer(WIDTH, 2 * WIDTH)
+        self.dropout = nn.Dropout(0.1)
         self.voice, self.sound = nn.Linear(2 * WIDTH, PRINT_SIZE), nn.Linear(WIDTH, 3)
 
     def forward(self, mel):
         level = functional.max_pool1d(mel.sum(2)[:, None], 2 * LEVEL_REACH + 1, 1, LEVEL_REACH)
         x = torch.log(mel / (level.transpose(1, 2) + QUIETEST) + DEPTH) / 3 + 2.5
-        with torch.autocast("cpu", torch.bfloat16):
-            x = self.first(x.reshape(len(x), -1, 2 * BANDS))
-            for number, (layer, step) in enumerate(zip(self.context, DILATIONS, strict=True)):
-                x = x + layer(neighbours(x, step))
-                if number == VOICE_LAYER:
-                    voice = self.voice(self.wide(x))
-            return voice.float(), self.sound(x).float()
+        x = self.first(x.reshape(len(x), -1, 2 * BANDS))
+        for number, (layer, step) in enumerate(zip(self.context, DILATIONS, strict=True)):
+            x = x + layer(neighbours(x, step))
+            if number == VOICE_LAYER:
+                voice = self.voice(self.wide(x) * self.dropout(torch.ones(len(x), 1, 2 * WIDTH)))
+        return voice, self.sound(x)
 
     def save(self, path):
         layers = {f"context{number}": layer for number, layer in enumerate(self.context)}

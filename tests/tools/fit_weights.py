@@ -21,8 +21,9 @@ if __name__ == "__main__":
     shows = load_all([Path(folder) for folder in sys.argv[1:]], Transcription(model=None))
     worded = sum(bool(show.transcript.words) for show in shows)
     about = (
-        f"{len(shows) - worded} shows assembled from LibriSpeech (Panayotov, Chen, Povey, Khudanpur; CC BY 4.0), "
-        f"and {worded} bulletins of invented news in Piper's public-domain voices with model-labelled summaries"
+        f"{len(shows) - worded} shows assembled from LibriSpeech (Panayotov, Chen, Povey, Khudanpur; "
+        f"CC BY 4.0), and {worded} bulletins of invented news in Piper's public-domain voices "
+        "with model-labelled summaries"
     )
     weights = fit(examples(shows), about)
     SHIPPED.write_text(weights.model_dump_json() + "\n")

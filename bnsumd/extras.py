@@ -1,0 +1,22 @@
+"""The optional parts of the install."""
+
+from importlib.util import find_spec
+
+from bnsumd.errors import UsageError
+
+MODULES = {
+    "asr": ("faster_whisper", "wordfreq"),
+    "learn": ("sklearn", "rouge_metric"),
+    "plot": ("matplotlib",),
+}
+
+
+def has_extra(extra: str) -> bool:
+    return all(map(find_spec, MODULES[extra]))
+
+
+def require_extra(extra: str, purpose: str) -> None:
+    if not has_extra(extra):
+        raise UsageError(
+            f"{purpose} needs the {extra} extra: in bnsumd's checkout, run pip install '.[{extra}]'"
+        )

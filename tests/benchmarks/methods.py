@@ -1,0 +1,80 @@
+"""All methods on the same recordings: python -m tests.benchmarks.methods CACHE MODEL
+
+The recordings are the English and Spanish ones in ../shared/broadcasts, and each reference is the recording's
+model-labelled leads. All their speech is transcribed once, and kept in the folder CACHE.
+"""
+
+import json
+import sys
+from importlib import import_module
+from pathlib import Path
+
+from bnsumd.analyse import analyse
+from bnsumd.audio.decode import blocks
+from bnsumd.evaluation.corpus import Show
+from bnsumd.evaluation.experiments import compare_methods
+from bnsumd.evaluation.labels import read_reference
+from bnsumd.selection.apply import with_words
+from bnsumd.selection.methods import METHODS, choose_clips
+from bnsumd.selection.weights import load_weights
+from bnsumd.span import RATE
+from bnsumd.store import codec
+from bnsumd.text.obtain import obtain
+from bnsumd.text.settings import Transcription
+from bnsumd.text.transcript import Transcript
+from tests.rigs.require import SHARED
+
+RATIO = 0.3
+FIGURES = ("f", "auc", "rouge-1", "rouge-2", "rouge-l", "rouge-su4")
+HEARD = ("stories", "lead_share", "sentences")
+
+
+def load(path, cache, model):
+    hearing, analysis = analyse(blocks(path))
+    kept = cache / f"{path.stem}.words"
+    if not kept.exists():
+        transcript = obtain(path, hearing, [turn.span for turn in analysis.turns], Transcription(model))
+        kept.write_text(codec.dump(Transcript, transcript))
+    reference = read_reference(path.with_suffix(".json"), analysis.length)
+    return Show(path, hearing, analysis, codec.load(Transcript, kept.read_text()), [reference])
+
+
+def as_heard(shows, method, cache):
+    """The accuracy benchmark's own figures."""
+    for folder in ("truth", "clips"):
+        (cache / folder).mkdir(exist_ok=True)
+    for show in shows:
+        analysis = (
+            show.paper if method == "paper" else with_words(show.hearing, show.heard, method, show.transcript)
+        )
+        clips = filter(None, choose_clips(method, analysis.stories, round(RATIO * analysis.length)))
+        result = {"clips": [{"start": clip.start / RATE, "end": clip.end / RATE} for clip in clips]}
+        labels = show.path.with_suffix(".json")
+        (cache / "clips" / labels.name).write_text(json.dumps(result))
+        (cache / "truth" / labels.name).write_text(labels.read_text())
+    return import_module("score").score(cache / "truth", cache / "clips")["all"]
+
+
+def main(cache, model):
+    sys.path.append(str(SHARED / "bench"))
+    cache.mkdir(parents=True, exist_ok=True)
+    paths = [
+        path
+        for kind in ("bulletin", "item", "reader")
+        for path in sorted(SHARED.glob(f"broadcasts/{kind}*.mp3"))
+    ]
+    shows = [load(path, cache, model) for path in paths]
+    scores = compare_methods([(show, load_weights()) for show in shows], METHODS, RATIO)
+    print(f"| method | {' | '.join(HEARD + FIGURES)} |\n" + "|---" * (1 + len(HEARD + FIGURES)) + "|")
+    for method, row in scores.items():
+        heard = as_heard(shows, method, cache)
+        cells = [f"{heard.get(name, 0):.0f}" for name in HEARD]
+        cells += [
+            f"{100 * one.mean:.0f} [{100 * one.low:.0f}, {100 * one.high:.0f}]"
+            for one in map(row.get, FIGURES)
+        ]
+        print(f"| {method} | {' | '.join(cells)} |")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), sys.argv[2])

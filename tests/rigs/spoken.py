@@ -1,0 +1,67 @@
+"""A script as the listener and a transcript would give it, with no audio; and the tests' Whisper model."""
+
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+
+from bnsumd.analysis import Analysis, Stop, Story, Turn
+from bnsumd.listening.features import HOP
+from bnsumd.listening.segment import Hearing, Segment, pack
+from bnsumd.span import Span, samples
+from bnsumd.text.captions import spread
+from bnsumd.text.pauses import Pauses
+from bnsumd.text.punctuation import mark_sentences
+from bnsumd.text.transcript import Cue, Transcript
+from tests.rigs.require import missing
+from tests.tools.convert_whisper import model_folder
+
+ANCHOR, REPORTER = 0, 1
+PAUSE, CHARACTER = samples(0.5), 3 * HOP
+
+
+def whisper_model(size="tiny"):
+    folder = model_folder(size)
+    return str(folder) if folder.is_dir() else missing(f"`python tests/tools/convert_whisper.py {size}`")
+
+
+def phrase(span, voice, pitch=120.0, energy=-20.0):
+    contours = np.empty((span.length // HOP, 2))
+    contours[:, 0], contours[:, 1] = pitch, energy
+    return Segment(span, voice, packed_contours=pack(contours.ravel()))
+
+
+@dataclass
+class Spoken:
+    cues: list[Cue]
+    hearing: Hearing
+    analysis: Analysis  # with one story for each of the anchor's turns
+
+    @property
+    def pauses(self):
+        return Pauses(self.hearing)
+
+    @property
+    def words(self):
+        return spread(self.cues)
+
+    def transcript(self, language="en"):
+        return Transcript(tuple(mark_sentences(self.words, self.pauses)), language)
+
+
+def speak(*lines):
+    """Each line is the anchor's sentence, or (voice, sentence). A monotone with even pauses tells nothing."""
+    cues, segments, at = [], [], PAUSE
+    for voice, text in (line if isinstance(line, tuple) else (ANCHOR, line) for line in lines):
+        cues.append(Cue(Span(at, at + len(text) * CHARACTER), text))
+        segments.append(phrase(cues[-1].span, voice))
+        at = cues[-1].span.end + PAUSE
+    turns, stories = [], []
+    for voice, group in groupby(segments, lambda segment: segment.voice):
+        spans = [segment.span for segment in group]
+        turns.append(Turn(Span(spans[0].start, spans[-1].end), voice, voice == ANCHOR))
+        if voice == ANCHOR:
+            stories.append(Story(spans[0].start, tuple(Stop(span.end) for span in spans), at))
+    sentences = tuple(cue.span for cue in cues)
+    analysis = Analysis(at, turns=tuple(turns), sentences=sentences, stories=tuple(stories))
+    return Spoken(cues, Hearing(segments, {}, at), analysis)

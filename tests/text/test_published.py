@@ -1,0 +1,63 @@
+import json
+
+import pytest
+
+from bnsumd import sample
+from bnsumd.analyse import analyse
+from bnsumd.audio.decode import blocks
+from bnsumd.text.obtain import beside, obtain
+from bnsumd.text.settings import Transcription
+from tests.tools.scripts import srt
+
+SENTENCES = json.loads(sample.MORNING.with_suffix(".json").read_text())["sentences"]
+
+
+@pytest.fixture(scope="module")
+def hearing():
+    return analyse(blocks(sample.MORNING))[0]
+
+
+@pytest.fixture
+def words_from(hearing, tmp_path):
+    def read(text, encoding="utf-8"):
+        (tmp_path / "news.srt").write_text(text, encoding)
+        return obtain(tmp_path / "news.mp3", hearing, [], Transcription(model=None))
+
+    return read
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_transcript_in_step_is_used(words_from, encoding):
+    transcript = words_from(srt(SENTENCES).replace("harbour", "café"), encoding)
+    assert transcript.language == "en" and " café" in [word.text for word in transcript.words]
+    assert sum(word.last for word in transcript.words) >= len(SENTENCES)
+
+
+def test_times_in_whole_seconds_are_close_enough(words_from):
+    assert words_from(srt([one | {edge: round(one[edge]) for edge in ("start", "end")} for one in SENTENCES]))
+
+
+@pytest.mark.parametrize("shift", [-3, -1.5, 2, 3.3])
+def test_a_shifted_transcript_is_not(words_from, shift, caplog):
+    assert words_from(srt(SENTENCES, shift)) is None
+    assert "news.srt is not used: its times do not match" in caplog.text
+
+
+def test_nor_one_that_an_inserted_advert_has_put_out_of_step(words_from):
+    half = len(SENTENCES) // 2
+    assert words_from(srt(SENTENCES[:half]) + srt(SENTENCES[half + 4 :], -17.3)) is None
+
+
+def test_nor_that_of_another_episode_nor_a_web_page(words_from):
+    assert words_from(srt(json.loads(sample.EVENING.with_suffix(".json").read_text())["sentences"])) is None
+    assert words_from("<html>Not found</html>") is None
+
+
+def test_which_files_are_beside_a_recording(tmp_path):
+    for name in ("a [1].SRT", "a [1].en-GB.vtt", "a [1].mp3.srt", "a [1].json", "a [1].2.srt", "a [1] b.srt"):
+        (tmp_path / name).write_text("{}")
+    assert [path.name for path in beside(tmp_path / "a [1].mp3")] == [
+        "a [1].en-GB.vtt",
+        "a [1].SRT",
+        "a [1].mp3.srt",
+    ]

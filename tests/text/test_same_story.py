@@ -1,0 +1,47 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bnsumd.text.same_story import group_stories
+from tests.benchmarks.same_story import accuracy, leads
+
+TEXTS = [text for _, text in leads("tuning")]
+CHILE, CHILE_AGAIN, _, TURKEY = TEXTS[5:9]
+
+
+def test_reworded_leads_are_matched():
+    precision, recall = accuracy("tuning", together=True)
+    assert precision >= 0.95 and recall >= 0.85
+
+
+def test_the_same_words_about_another_place_are_another_story():
+    assert group_stories([CHILE, TURKEY, CHILE_AGAIN], "abc") == [[0, 2], [1]]
+
+
+def test_one_recording_does_not_tell_a_story_twice():
+    assert group_stories([CHILE, CHILE_AGAIN], "aa") == [[0], [1]]
+
+
+def test_leads_with_few_or_no_words_are_never_matched():
+    assert group_stories(["", "", "And now the weather.", "And now the weather."], "abcd") == [
+        [0],
+        [1],
+        [2],
+        [3],
+    ]
+
+
+def test_a_script_without_spaces():
+    first, second = (
+        "日本の東北地方で強い地震があり、津波注意報が出されました。",
+        "東北地方で強い地震が発生し、気象庁は津波注意報を出しました。",
+    )
+    assert group_stories([first, "政府は来年度の予算案を閣議で決定しました。", second], "abc") == [
+        [0, 2],
+        [1],
+    ]
+
+
+@given(st.lists(st.sampled_from(TEXTS[:12]) | st.text(max_size=60), max_size=12))
+def test_every_lead_is_in_exactly_one_group(texts):
+    groups = group_stories(texts, range(len(texts)))
+    assert sorted(index for group in groups for index in group) == list(range(len(texts)))
