@@ -57,5 +57,5 @@ def describe(mel: Floats) -> Description:
         if number == VOICE_LAYER:
             spare = sum(DILATIONS[number + 1 :])
             voice = _linear("voice", _layer("wide", state[spare:-spare]))
-    sound: Floats = 0.5 + 0.5 * np.tanh(_linear("sound", state) / 2)
+    sound = np.asarray(0.5 + 0.5 * np.tanh(_linear("sound", state) / 2), np.float32)
     return Description(sound[:, :2].ravel(), sound[:, 2].repeat(2), voice)

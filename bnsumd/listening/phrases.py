@@ -88,8 +88,7 @@ class PhraseCutter:
         talking = frames[:, TALK] > 0.5
         talking[: self._done - origin] = False
         settled = len(frames) if final else len(frames) - PEAK_REACH * TICK
-        unlike: Floats = curve[:, 1] + curve[:, 0] / BIC_SCALE
-        peaks, phrases, done = _peaks(unlike), [], self._done - origin
+        peaks, phrases, done = _peaks(curve), [], self._done - origin
         spoken = [run for run in runs(talking, SHORTEST_PAUSE) if run[1] - run[0] >= SHORTEST_TALK]
         quiet_until = settled
         for start, end in (part for a, b in spoken for part in _split(frames[:, TALK], a, b, peaks)):
@@ -121,7 +120,8 @@ def _margin(pause: Floats) -> int:
     return 1 + int((around + STRAY * np.abs(np.arange(len(around)) - ROOM)).argmin())
 
 
-def _peaks(unlike: Floats) -> list[int]:
+def _peaks(curve: Floats) -> list[int]:
+    unlike = curve[:, 1] + curve[:, 0] / BIC_SCALE
     padded = np.pad(unlike, PEAK_REACH + 1)
     highest = np.lib.stride_tricks.sliding_window_view(padded, 2 * PEAK_REACH + 1).max(1)[1:-1]
     peaks: list[int] = (np.flatnonzero((unlike == highest) & (unlike > UNLIKE)) * TICK).tolist()
