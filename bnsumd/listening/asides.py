@@ -15,6 +15,7 @@ LONGEST_SIGN_OFF = 14.0
 LONGEST_HEADLINES = 120.0
 LONG_READ = 55.0
 THEME = samples(2.5)
+STING = samples(1.5)  # music any shorter is a bed, heard in a pause
 WELCOME_ODDS, EXPECTED_WELCOME_ODDS = 1.5, -2.5  # log-odds of a story's start that end a welcome
 
 
@@ -34,7 +35,8 @@ def opening_length(speeches: Sequence[Speech], anchors: frozenset[int]) -> int:
             break
         beds = [speeches[other].bed for other in own]
         over_music = min(beds[:count]) > 0.45 and fmean(beds[count:]) < 0.25
-        if speeches[index].after_music and (elapsed < LONGEST_GREETING or over_music):
+        gap = speeches[index].span.start - speeches[index - 1].span.end
+        if speeches[index].after_music and gap >= STING and (elapsed < LONGEST_GREETING or over_music):
             length = index
     return length
 

@@ -26,6 +26,7 @@ MARGIN = 40  # of the pause on either side, within which a clip starts or ends
 ROOM = 15  # that a clip would best leave for its fade
 STRAY = 0.4  # dB quieter that a place must be for each frame that it lies from there
 AUDIBLE = -60  # dB
+TALKING = np.inf  # in place of an energy
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,11 @@ class PhraseCutter:
         settled = len(frames) if final else len(frames) - PEAK_REACH * TICK
         peaks, phrases, done = _peaks(curve), [], self._done - origin
         spoken = [run for run in runs(talking, SHORTEST_PAUSE) if run[1] - run[0] >= SHORTEST_TALK]
+        # A moment of a breath can pass for talk; only whole runs end a pause.
+        energy = frames[:, ENERGY].copy()
+        energy[: self._done - origin][frames[: self._done - origin, TALK] > 0.5] = TALKING
+        for start, end in spoken:
+            energy[start:end] = TALKING
         quiet_until = settled
         for start, end in (part for a, b in spoken for part in _split(frames[:, TALK], a, b, peaks)):
             if end > settled:
@@ -98,8 +104,8 @@ class PhraseCutter:
             phrases += _music(frames, origin, done, start)
             change = curve[max((done + start) // 2 // TICK - 1, 0) : start // TICK + 2, 0].max()
             margins = (
-                _margin(frames[max(start - MARGIN, 0) : start][::-1]),
-                _margin(frames[end : end + MARGIN]),
+                _margin(energy[max(start - MARGIN, 0) : start][::-1]),
+                _margin(energy[end : end + MARGIN]),
             )
             phrases.append(Phrase(origin + start, frames[start:end], False, float(change), margins))
             done = end
@@ -112,8 +118,8 @@ class PhraseCutter:
 
 def _margin(pause: Floats) -> int:
     """How far into the pause the quietest frame lies: past a word's last sound, and not in a breath."""
-    talk = pause[:, TALK] > 0.5
-    energy = pause[: talk.argmax() if talk.any() else None, ENERGY]
+    talk = pause == TALKING
+    energy = pause[: talk.argmax() if talk.any() else None]
     if len(energy) < 3:
         return len(energy) // 2
     around = (energy[:-2] + energy[1:-1] + energy[2:]) / 3
