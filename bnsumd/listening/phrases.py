@@ -103,10 +103,8 @@ class PhraseCutter:
                 break
             phrases += _music(frames, origin, done, start)
             change = curve[max((done + start) // 2 // TICK - 1, 0) : start // TICK + 2, 0].max()
-            margins = (
-                _margin(energy[max(start - MARGIN, 0) : start][::-1]),
-                _margin(energy[end : end + MARGIN]),
-            )
+            before, after = energy[max(start - MARGIN, 0) : start], energy[end : end + MARGIN]
+            margins = _margin(before[::-1]), _margin(after)
             phrases.append(Phrase(origin + start, frames[start:end], False, float(change), margins))
             done = end
         if final or quiet_until - done > LONGEST:
