@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from bnsumd.config import Source
 
 ADDRESS = re.compile(r"(https?|icy)://(?:[^\s/]*@)?([\w.:\[\]-]*)([/?#][^\s\"<>]*)?", re.IGNORECASE)
-# Words, dates, short numbers and numbered words are not tokens.
+# Words, dates, short numbers and numbered words do not look random.
 OPAQUE = re.compile(
     r"""(?![A-Z]?[a-z]{4,}\d{1,4}$) (?=.*\d) (?=.*[a-zA-Z]) .{6,}
       | (?=.*[a-z][A-Z].*[a-z][A-Z]) .{8,}
@@ -21,7 +21,11 @@ OPAQUE = re.compile(
 )
 OPAQUE_LABEL = re.compile(r"(?=[a-z]*\d)[a-z\d]{16,}")  # in a host name, where digits are common
 PRIVATE_WORDS = re.compile(r"private|premium|member|subscriber|secret|token|auth(?!or)|\bkey\b|\bplus\b")
-COMMON_WORDS = re.compile(r"(feeds?|podcasts?|episodes?|shows?|audio|media|radio|news|index|rss|xml)")
+COMMON_WORDS = re.compile(
+    r"""(feed|podcast|episode|show|program|programme|bulletin|newscast|item)s? | audio|media|radio|index
+      | rss|atom|xml|news|world|daily|hourly|latest|morning|evening | 20\d\d""",
+    re.VERBOSE,
+)
 
 
 def redact(text: str) -> str:
@@ -38,10 +42,6 @@ def host_of(url: str) -> str:
         return "the server"
 
 
-def looks_like_token(text: str) -> bool:
-    return any(OPAQUE.fullmatch(word) for word in re.findall(r"[a-zA-Z0-9]+", unquote(text)))
-
-
 def publishable(url: str, source: "Source", *, audio: bool = False) -> str | None:
     """`url`, as found in the source's feed, if anyone may see it. Doubt costs no more than a link."""
     try:
@@ -51,29 +51,47 @@ def publishable(url: str, source: "Source", *, audio: bool = False) -> str | Non
     signed = PRIVATE_WORDS.search(link.query.lower()) or "sig" in link.query.lower()
     if link.scheme not in ("http", "https") or not link.hostname or "@" in link.netloc or signed:
         return None
-    feed, opaque = urlsplit(source.location), looks_like_token(f"{link.path} {link.fragment}")
-    if _is_private(source, feed):
+    if source.private is False:
+        return url
+    feed, opaque = urlsplit(source.location), _looks_random(f"{link.path} {link.fragment}")
+    suspects = _possible_secrets(source, feed)
+    if source.private or _looks_private(source, feed):
         risky = audio or opaque
-    elif source.private is None and (looks_like_token(feed.path) or OPAQUE_LABEL.search(feed.netloc)):
-        # Most public feeds have such an address too, and so have their episodes' pages.
+    elif suspects:
+        # Most public feeds have such an address too, and their episodes' pages look random.
         risky = audio and opaque
     else:
         return url
-    return None if risky or link.query or _shares_secret(link, source) else url
+    shown = unquote(url).lower()
+    return None if risky or link.query or any(suspect in shown for suspect in suspects) else url
 
 
-def _is_private(source: "Source", feed: SplitResult) -> bool:
-    if source.private is not None:
-        return source.private
+def may_hold_token(text: str, feed_address: str) -> bool:
+    feed = urlsplit(feed_address)
+    return _looks_random(text) or any(part in text.lower() for part in _parts(f"{feed.path}/{feed.query}"))
+
+
+def _parts(address: str) -> list[str]:
+    return re.findall(r"[\w-]{4,}", unquote(address).lower())
+
+
+def _looks_random(text: str) -> bool:
+    return any(OPAQUE.fullmatch(word) for word in re.findall(r"[a-zA-Z0-9]+", unquote(text)))
+
+
+def _looks_private(source: "Source", feed: SplitResult) -> bool:
     has_login = source.username or source.password or "@" in feed.netloc
     return bool(has_login or feed.query or PRIVATE_WORDS.search(f"{feed.hostname}{feed.path}".lower()))
 
 
-def _shares_secret(link: SplitResult, source: "Source") -> bool:
-    feed = urlsplit(source.location)
+def _possible_secrets(source: "Source", feed: SplitResult) -> list[str]:
+    """A token can look like any word, so a part of the address is cleared only if it tells nothing new."""
     password = source.password.get_secret_value() if source.password else ""
-    hidden = unquote(f"{feed.username or ''}/{feed.password or ''}/{feed.path}/{feed.query}/{password}")
-    shown = unquote(f"{link.path}#{link.fragment}").lower()
-    pieces = re.findall(r"[\w-]{4,}", hidden.lower())
-    in_host = any(label in link.netloc for label in OPAQUE_LABEL.findall(feed.netloc))
-    return in_host or any(piece in shown for piece in pieces if not COMMON_WORDS.fullmatch(piece))
+    hidden = f"{feed.username or ''}/{feed.password or ''}/{feed.path}/{feed.query}/{password}"
+    shown_anyway = re.sub(r"[\W_]", "", source.name.lower()) + f" {feed.hostname}"
+
+    def uncommon(part: str) -> str:
+        return "".join(word for word in re.split("[-_]", part) if not COMMON_WORDS.fullmatch(word))
+
+    parts = [part for part in _parts(hidden) if uncommon(part) not in shown_anyway]
+    return [*parts, *OPAQUE_LABEL.findall(feed.hostname or "")]

@@ -34,11 +34,20 @@ def test_a_private_feed_gives_only_plain_pages(keys):
         assert publishable(f"https://news.test/{link}", source) is None
 
 
-@pytest.mark.parametrize("token", ["a81bc07e", "qzkxjvbnmwpt", "OPENSESAME", "aZkQeLoPu", "a-b_c81bc07e"])
+@pytest.mark.parametrize(
+    "token",
+    ["a81bc07e", "OPENSESAME", "aZkQeLoPu", "a-b_c81bc07e", "opensesame", "correct-horse-battery", "481516"],
+)
 def test_what_may_be_a_token_in_a_feeds_path_is_never_repeated(token):
     source = Source(name="A", feed=f"https://news.test/{token}/feed.xml")
     assert publishable(f"https://news.test/{token}/floods", source) is None
-    assert publishable("https://cdn.test/9f8e7d6c/floods.mp3", source, audio=True) is None
+    for link in (
+        f"cdn.test/floods-{token}.mp3",
+        f"{token}.cdn.test/a.mp3",
+        "cdn.test/9f8e7d6c/a.mp3",
+        "cdn.test/a?u=me",
+    ):
+        assert publishable(f"https://{link}", source, audio=True) is None
     assert publishable(page := "https://news.test/programmes/w172z9x", source) == page
 
 
@@ -53,3 +62,10 @@ def test_a_public_feed_gives_its_links_unless_they_hold_a_login_or_a_signature()
     for url in ("https://me:pw@cdn.test/a", "https://cdn.test/a?token=x", "https://cdn.test/a?Signature=x"):
         assert publishable(url, source, audio=True) is None
     assert publishable("javascript:alert(1)", source) is None
+
+
+@pytest.mark.parametrize("keys", [{"name": "Harbour Report"}, {"name": "A", "private": False}])
+def test_a_feeds_path_is_no_secret_if_it_is_the_sources_name_or_the_user_says_so(keys):
+    source = Source(feed="https://news.test/podcasts/harbour-report/feed.xml", **keys)
+    url = "https://news.test/podcasts/harbour-report/9f8e7d6c.mp3"
+    assert publishable(url, source, audio=True) == url

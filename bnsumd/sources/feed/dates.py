@@ -20,7 +20,7 @@ YEAR_3000 = 32_503_680_000
 
 def read_date(text: str) -> float | None:
     """Unix seconds."""
-    rest, _, zone = text.strip().rpartition(" ")
+    rest, _, zone = " ".join(text.split()).rpartition(" ")
     parsed = _parse_date(f"{rest} {ZONES.get(zone.upper(), zone)}".strip())
     return float(timegm(parsed)) if parsed and 0 < timegm(parsed) < YEAR_3000 else None
 

@@ -108,4 +108,4 @@ def _is_own(element: Element, parent: Element) -> bool:
 
 
 def _text(markup: bytes) -> str:
-    return re.sub(rb"<!\[CDATA\[|\]\]>|<[^<>]*>", b"", markup[:300]).decode("latin-1")
+    return re.sub(rb"<!\[CDATA\[|\]\]>|<[^<>]*>", b"", markup[:300]).decode(errors="replace")

@@ -11,7 +11,7 @@ from urllib.parse import unquote, urljoin, urlsplit
 
 import feedparser
 
-from bnsumd.secrets import looks_like_token
+from bnsumd.secrets import may_hold_token
 from bnsumd.sources.feed.dates import read_duration
 from bnsumd.sources.feed.episode import Episode, Feed
 from bnsumd.sources.feed.excerpt import MOST_ITEMS, Excerpt, Item, closing
@@ -79,7 +79,7 @@ def _episode(entry: Any, item: Item, base: str) -> Episode | None:
     stem = unquote(PurePosixPath(urlsplit(url).path).stem)
     return Episode(
         guid=guid or None,
-        title=_title(entry) or ("" if looks_like_token(stem) else one_line(stem)) or "Untitled",
+        title=_title(entry) or ("" if may_hold_token(stem, base) else one_line(stem)) or "Untitled",
         url=url,
         published=item.published,
         duration=read_duration(

@@ -43,6 +43,7 @@ def episodes(text, **keywords):
         FEED.replace("UTF-8", "ISO-8859-1").encode("latin-1"),
         FEED.encode("cp1252"),
         FEED.replace("&amp;", "&"),
+        FEED.replace("01 Jan 2027 12:00:00 GMT", "01\xa0Jan\xa02027 13:00:00\n\tCET"),
         FEED.replace("Café", "Caf&eacute;\x0b"),
         FEED.replace("Café", "<![CDATA[ Café\n]]>"),
         FEED.replace(' xmlns:itunes="', ' xmlns:other="'),
@@ -64,6 +65,12 @@ def test_an_encoding_from_the_declaration_or_from_the_server(title, encoding):
     text = rss(item(title, "a.mp3"))
     assert episodes(f"\n{text}".replace("UTF-8", encoding).encode(encoding))[0].title == title
     assert episodes(text.partition("\n")[2].encode(encoding), charset=encoding)[0].title == title
+
+
+def test_an_item_without_a_title_goes_by_its_file_unless_that_may_hold_a_token():
+    document = rss(*(item("", f"{name}.mp3") for name in ("floods", "floods-opensesame", "9f8e7d6c")))
+    feed = parse_feed(document.encode(), "http://news.test/opensesame/feed.xml")
+    assert [episode.title for episode in feed.episodes] == ["floods", "Untitled", "Untitled"]
 
 
 def test_sound_is_preferred_to_video_and_pictures_are_no_episodes():
