@@ -9,7 +9,7 @@ from bnsumd.errors import BnsumdError
 
 Database = sqlite3.Connection
 
-# NNN_topic.sql: the files of one number, in order of name, lead to the version of that number.
+# NNN_topic.sql leads to version NNN.
 MIGRATIONS = Path(__file__).with_name("migrations")
 LOCK_WAIT_SECONDS = 30
 

@@ -1,7 +1,7 @@
 """Recordings on their way from a source to an analysis.
 
 announced -> stored -> analysed      an episode; a folder's file starts as stored
-live -> analysed                     a take; after a crash it goes by way of stored
+live -> stored -> analysed           a take of live audio
 failed, skipped                      given up on; a copy of another, or no longer wanted
 """
 

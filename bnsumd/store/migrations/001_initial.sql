@@ -52,7 +52,7 @@ CREATE TABLE recordings (
     link TEXT,                             -- the full episode, safe to publish
     aired_at REAL NOT NULL,                -- of its first sample
     added_at REAL NOT NULL,
-    path TEXT,                             -- relative: ours, in the data folder; absolute: the user's
+    path TEXT,                             -- of its audio, from the data folder; none once cleaned up
     digest TEXT,                           -- of its bytes
     attempts INTEGER NOT NULL DEFAULT 0,   -- at the present stage
     due_at REAL NOT NULL DEFAULT 0,        -- of the next attempt
@@ -105,3 +105,67 @@ CREATE TABLE episodes (
 );
 CREATE INDEX episodes_by_source ON episodes (source_id);
 CREATE INDEX episodes_by_recording ON episodes (recording_id) WHERE recording_id IS NOT NULL;
+
+-- Each state of a user's file that has been dealt with. A row outlives its file, which may come back.
+CREATE TABLE folder_files (
+    id INTEGER PRIMARY KEY,
+    source_id INTEGER NOT NULL REFERENCES sources ON DELETE CASCADE,
+    path BLOB NOT NULL,                    -- file names need not be text
+    size INTEGER NOT NULL,
+    modified_ns INTEGER NOT NULL,
+    digest TEXT NOT NULL,                  -- of its bytes
+    tail TEXT NOT NULL,                    -- of its last bytes, to tell growth from replacement
+    recording_id INTEGER REFERENCES recordings ON DELETE SET NULL
+);
+CREATE INDEX folder_files_by_path ON folder_files (source_id, path);
+CREATE INDEX folder_files_by_digest ON folder_files (source_id, digest);
+CREATE INDEX folder_files_by_recording ON folder_files (recording_id) WHERE recording_id IS NOT NULL;
+
+-- The user's word on what belongs in a summary. By position, so that it outlives a new analysis.
+CREATE TABLE marks (
+    recording_id INTEGER NOT NULL REFERENCES recordings ON DELETE CASCADE,
+    start INTEGER NOT NULL,
+    end INTEGER NOT NULL,
+    keep INTEGER NOT NULL,
+    PRIMARY KEY (recording_id, start)
+) WITHOUT ROWID;
+
+-- What recent recordings sound like. Written once and read in order, which is kind to an SD card.
+CREATE TABLE fingerprints (
+    recording_id INTEGER PRIMARY KEY REFERENCES recordings ON DELETE CASCADE,
+    length INTEGER NOT NULL,
+    keys BLOB NOT NULL,                    -- before `frames`, so that a scan reads none of those
+    frames BLOB NOT NULL
+);
+
+-- Two stretches that are the same sound. Whether either is dropped is for planning to say.
+CREATE TABLE repeats (
+    recording_id INTEGER NOT NULL REFERENCES recordings ON DELETE CASCADE,
+    start INTEGER NOT NULL,
+    end INTEGER NOT NULL,
+    other_id INTEGER NOT NULL REFERENCES recordings ON DELETE CASCADE,
+    shift INTEGER NOT NULL                 -- to add, to reach the same sound in the other
+);
+CREATE INDEX repeats_by_recording ON repeats (recording_id);
+CREATE INDEX repeats_by_other ON repeats (other_id);
+
+-- What can be found: a recording's title, a story's lead, or a few lines of the rest.
+CREATE TABLE passages (
+    id INTEGER PRIMARY KEY,
+    recording_id INTEGER NOT NULL REFERENCES recordings ON DELETE CASCADE,
+    text TEXT NOT NULL,
+    starts TEXT NOT NULL                   -- JSON: [character, position] of each line; none for a title
+);
+CREATE INDEX passages_by_recording ON passages (recording_id);
+
+-- Marks (M*) count as letters, or the vowel signs of Indic scripts would cut each word to pieces.
+CREATE VIRTUAL TABLE search USING fts5 (
+    text, content = passages, content_rowid = id,
+    tokenize = "unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
+);
+CREATE TRIGGER passage_added AFTER INSERT ON passages BEGIN
+    INSERT INTO search (rowid, text) VALUES (new.id, new.text);
+END;
+CREATE TRIGGER passage_removed AFTER DELETE ON passages BEGIN
+    INSERT INTO search (search, rowid, text) VALUES ('delete', old.id, old.text);
+END;
