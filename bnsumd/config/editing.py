@@ -14,6 +14,7 @@ from tomlkit.items import AoT, Array, Table
 
 from bnsumd.config.loading import parse_config, read_text
 from bnsumd.config.table import plain_key
+from bnsumd.durable import put_in_place
 from bnsumd.errors import UsageError
 
 NEW_FILE = """\
@@ -120,12 +121,9 @@ def _replace(path: Path, text: str) -> None:
     newline = "\r\n" if path.exists() and b"\r\n" in path.read_bytes() else "\n"
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     draft.touch(0o600)
-    with draft.open("w", encoding="utf-8", newline=newline) as file:
-        file.write(text)
-        file.flush()
-        os.fsync(file.fileno())
+    draft.write_text(text, encoding="utf-8", newline=newline)
     if path.exists():
         shutil.copymode(path, draft)
         with suppress(PermissionError):
             os.chown(draft, path.stat().st_uid, path.stat().st_gid)
-    draft.replace(path)
+    put_in_place(draft, path)

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from bnsumd.durable import put_in_place
 from bnsumd.edition.entry import Entry
 from bnsumd.edition.values import Problem
 from bnsumd.store import codec, editions, recordings, settings, stories
 from bnsumd.store.database import Database, transaction
-from bnsumd.store.home import Home, put_in_place
+from bnsumd.store.home import Home
 from bnsumd.store.stories import Outcome
 from bnsumd.web.folder import published_folder
 

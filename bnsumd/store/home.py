@@ -1,12 +1,12 @@
-"""The data folder: what lies where, and how a file gets there whole."""
+"""The data folder: what lies where."""
 
-import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from bnsumd.durable import put_in_place
 from bnsumd.errors import BnsumdError
 from bnsumd.store.database import Database, connect
 
@@ -34,7 +34,7 @@ class Home:
 
     @property
     def spool(self) -> Path:
-        """Live audio: a folder for each take."""
+        """Live audio: a file for each take."""
         return self.private / "spool"
 
     @property
@@ -72,17 +72,3 @@ class Home:
             put_in_place(draft, path)
         finally:
             draft.unlink(missing_ok=True)
-
-
-def put_in_place(draft: Path, path: Path) -> None:
-    _sync(draft)
-    draft.replace(path)
-    _sync(path.parent)
-
-
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bnsumd.config import Source
+from bnsumd.durable import put_in_place
 from bnsumd.secrets import host_of
 from bnsumd.sources.feed.content import is_page, is_playlist
 from bnsumd.sources.http import FetchError, Limits, Reply, Web
-from bnsumd.store.home import put_in_place
 
 AUDIO = Limits(size=1_000_000_000, seconds=30 * 60, patience=30)
 TRANSCRIPT = Limits(size=10_000_000, seconds=60)
