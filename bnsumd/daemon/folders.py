@@ -33,6 +33,7 @@ CHANGES: list[type[events.FileSystemEvent]] = [
     events.DirMovedEvent,
 ]
 NO_ROOM = "files wait for room: free some disk, or raise max_gb under [storage]"
+TOO_SLOW = "the folder was not read in time; if it is on another machine, check the connection"
 
 
 class Folders:
@@ -54,8 +55,10 @@ class Folders:
     def scan_now(self, timeout: float) -> None:
         """Returns once what is finished by now has been taken."""
         end = time.monotonic() + timeout
-        for answered in [watcher.ask() for watcher in self._watchers.values()]:
-            answered.wait(max(0, end - time.monotonic()))
+        for id, answered in [(id, watcher.ask()) for id, watcher in self._watchers.items()]:
+            if not answered.wait(max(0, end - time.monotonic())):
+                with self._home.open() as db:  # or a mount that hangs would look like a quiet day
+                    sources.failed(db, id, TOO_SLOW, time.time())
 
     def stop(self) -> None:
         for watcher in self._watchers.values():
@@ -122,9 +125,11 @@ class Watcher(events.FileSystemEventHandler):
             except BnsumdError as error:
                 self._unwatch()
                 self._settling.forget()
-                if asked or record.error != str(error):
-                    sources.failed(db, self._id, str(error), time.time())
+                if record.error != str(error):
                     log.warning("scan failed", source=source.name, cause=str(error))
+                # Counted only until the webhook takes notice, for the sake of SD cards.
+                if record.error != str(error) or not record.keeps_failing(time.time()):
+                    sources.failed(db, self._id, str(error), time.time())
                 return
             # Not at each rescan, for the sake of SD cards.
             if asked or record.failures or not record.succeeded_at or record.warning != warning:
@@ -141,7 +146,9 @@ class Watcher(events.FileSystemEventHandler):
             if not (file in seen or wrong_title(source, file.title) or wrong_age(source, file.modified, now))
         ]
         for file in sorted(self._settling.finished(new, now), key=lambda file: -file.modified_ns):
-            if self._stopped.is_set() or not has_room(self._config, self._home):
+            if self._stopped.is_set():
+                break
+            if not has_room(self._config, self._home):
                 return NO_ROOM
             warning = self._take(db, file) or warning
         return warning
@@ -162,11 +169,11 @@ class Watcher(events.FileSystemEventHandler):
         if self._observer and self._observer[0].folder == source.folder:
             return
         self._unwatch()
+        observer = Observer()
+        self._observer = source, observer  # even one that fails to start holds threads until it is stopped
         with suppress(OSError):  # the folder is missing, or the system is out of watches; rescans remain
-            observer = Observer()
             observer.schedule(self, source.location, recursive=True, event_filter=CHANGES)
             observer.start()
-            self._observer = source, observer
 
     def _unwatch(self) -> None:
         if self._observer:

@@ -1,4 +1,5 @@
 import os
+import threading
 import time
 from pathlib import Path
 
@@ -119,6 +120,33 @@ def test_a_missing_folder_shows_and_is_taken_up_when_it_appears(watched):
     watched.put("mount/a.mp3")
     assert watched.scan() == [b"mount/a.mp3"]
     assert watched.health.error is None
+
+
+def test_a_folder_that_stays_missing_keeps_failing_and_leaks_no_threads(watched):
+    watched.start(rescan=0.01, folder=watched.folder / "mount")
+    before = threading.active_count()
+    wait_for(lambda: watched.health.keeps_failing(time.time()), 60)
+    watched.folders.stop()
+    wait_for(lambda: threading.active_count() < before, 60)
+
+
+def test_a_mount_that_hangs_shows_until_it_answers(watched, monkeypatch):
+    watched.start()
+    back = threading.Event()
+    monkeypatch.setattr(watching, "recordings_in", lambda *_, **__: back.wait() and [])
+    watched.folders.scan_now(0.1)
+    assert watched.health.error == watching.TOO_SLOW
+    back.set()
+    wait_for(lambda: not watched.health.error, 60)
+
+
+def test_a_stop_between_two_files_is_not_blamed_on_the_disk(watched, monkeypatch):
+    watched.put("a.mp3")
+    watched.put("b.mp3")
+    monkeypatch.setattr(watching, "collect", lambda *_: watched.folders.stop())
+    watched.start()
+    wait_for(lambda: not any(thread.name.startswith("folder") for thread in threading.enumerate()), 60)
+    assert watched.health.warning is None
 
 
 def test_files_wait_for_room(watched):
