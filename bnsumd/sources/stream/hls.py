@@ -17,6 +17,8 @@ SHORTEST_STALL_SECONDS = 10
 ATTEMPTS = 3
 RETRY_SECONDS = 0.5
 SEGMENT_BYTES = 50_000_000
+# FFmpeg's MP4 reader indexes every frame that it has ever read, 200 MB a day, so it is started afresh.
+MP4_SEGMENTS_IN_A_RUN = 500
 
 
 class Hls:
@@ -35,10 +37,12 @@ class Hls:
     def _numbered(
         self, client: Client, link: Link, playlist: HlsPlaylist, stop: Event
     ) -> Iterator[tuple[int, bytes]]:
-        run, header = 0, None
+        run, header, count = 0, None, 0
         for base, segment in self._segments(client, link, playlist, stop):
-            if not run or segment.new_encoding or _file(segment.header) != header:
-                run, header = run + 1, _file(segment.header)
+            count += 1
+            is_long = header and count > MP4_SEGMENTS_IN_A_RUN
+            if not run or segment.new_encoding or _file(segment.header) != header or is_long:
+                run, header, count = run + 1, _file(segment.header), 1
                 if segment.header:
                     yield run, _fetch(client, base, segment.header, SEGMENT_BYTES, stop)[1]
             yield run, _fetch(client, base, segment.media, SEGMENT_BYTES, stop)[1]

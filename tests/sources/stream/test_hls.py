@@ -1,5 +1,6 @@
 import re
 from itertools import chain, repeat
+from threading import Event
 
 import pytest
 from hypothesis import given
@@ -43,6 +44,17 @@ def test_what_ffmpeg_publishes_plays(server, encode, hear, tmp_path, kind, flags
     encode("a.m3u8", "-c:a", "aac", "-hls_time", 1, "-hls_segment_type", kind, "-hls_flags", flags)
     server.routes = {f"/hls/{path.name}": ranged(path.read_bytes()) for path in tmp_path.iterdir()}
     assert hear(server.url("/hls/a.m3u8")) == (4, "the station ended the stream")
+
+
+def test_an_mp4_reader_is_replaced_now_and_then_without_a_gap(server, encode, tmp_path, monkeypatch):
+    monkeypatch.setattr(hls, "MP4_SEGMENTS_IN_A_RUN", 3)
+    encode("a.m3u8", "-c:a", "aac", "-hls_time", 1, "-hls_segment_type", "fmp4")
+    server.routes = {f"/{path.name}": reply(path.read_bytes()) for path in tmp_path.iterdir()}
+    heard = []
+    with pytest.raises(BnsumdError, match="ended"):
+        heard.extend(Stream(Source(name="radio", stream=server.url("/a.m3u8"))).listen(Event()))
+    assert sum("init.mp4" in request for request in server.requests) == 2
+    assert sum(piece.seconds for piece in heard) == pytest.approx(4.03, abs=0.03)
 
 
 def test_it_joins_near_the_end_and_never_replays_what_a_dead_encoder_left(server, encode, hear):
