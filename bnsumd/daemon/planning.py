@@ -44,9 +44,9 @@ def waiting(db: Database, active: Mapping[int, Source]) -> Waiting:
     with snapshot(db):
         described = {id: _describe(source, sources.get(db, id).rolling) for id, source in active.items()}
         for id, own in stories.waiting(db).items():
-            row, analysis = recordings.get(db, id), stories.load_analysis(db, id)
+            row = recordings.get(db, id)
             assert row is not None
-            if row.source_id in active and row.path and analysis:
+            if row.source_id in active and row.path and (analysis := stories.load_analysis(db, id)):
                 source = described[row.source_id]
                 by_source[row.source_id].append(
                     values.Recording(
@@ -70,5 +70,7 @@ def plan(db: Database, config: Config, waiting: Waiting) -> values.Plan:
 
 
 def _describe(source: Source, feed_looks_rolling: bool) -> values.Source:
-    rolling = (bool(feed_looks_rolling) or None) if source.rolling is None else source.rolling
-    return values.Source(source.name, source.weight, rolling, source.method, source.kind in LIVE_KINDS)
+    is_live = source.kind in LIVE_KINDS
+    return values.Source(
+        source.name, source.weight, source.rolling, source.method, is_live, feed_looks_rolling
+    )

@@ -20,10 +20,12 @@ class Bulletin(Airing):
 def superseded(recordings: Sequence[Recording]) -> set[tuple[int, Story]]:
     """The stories of one source that a newer bulletin replaces, each with its recording's id."""
     source, bulletins = recordings[0].source, _bulletins(recordings)
-    if source.rolling is None and _roll(bulletins):
+    if source.rolling is None and (source.looks_rolling or _roll(bulletins)):
         # A documentary in a newscast's feed is no bulletin: it neither replaces one nor is replaced.
         bulletins = [bulletin for bulletin in bulletins if bulletin.seconds <= 2 * LONGEST_BULLETIN]
-    elif not source.rolling or not bulletins:
+    elif not source.rolling:
+        return set()
+    if len(bulletins) < 2:
         return set()
     # The newest take may have been cut short by the edition itself, or be a stray remark between songs.
     usual = median(len(bulletin.stories) for bulletin in bulletins)

@@ -22,6 +22,7 @@ class Source:
     rolling: bool | None = None  # None: judge from its recordings
     method: str = "anchor"
     live: bool = False  # its recordings are takes of a station's output
+    looks_rolling: bool = False  # by its feed, which also lists the bulletins that were not fetched
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -145,7 +145,7 @@ def test_audio_that_is_lost_while_it_waits_is_owned_up_to(box, news):
     assert box.query("SELECT DISTINCT fate FROM stories WHERE recording_id = ?", lost) == [("withdrawn",)]
 
 
-def test_an_edition_that_cannot_be_made_leaves_a_notice_and_its_stories_waiting(box):
+def test_an_edition_that_cannot_be_made_leaves_a_notice_and_its_stories_waiting(box, news):
     with box.home.open() as db:
         (source,) = sources.enrol(db, box.config.sources)
         add_recording(box.home, db, source, time.time(), count=2)
@@ -154,3 +154,5 @@ def test_an_edition_that_cannot_be_made_leaves_a_notice_and_its_stories_waiting(
     (notice,) = box.items()
     assert "could not be made" in notice.findtext("description")
     assert box.status()["sources"][0]["waiting"] == 2
+    box.configure([news.source | {"paused": True}])
+    assert box.run("run", "--once").stdout == "Nothing new.\n"

@@ -48,6 +48,14 @@ def test_an_empty_bulletin_or_a_documentary_replaces_nothing():
     assert hours_played(feed) == [4, 6]
 
 
+def test_a_documentary_replaces_nothing_where_the_feed_shows_a_newscast():
+    source = Source("Feed", looks_rolling=True)
+    feed = [recording(source, hour, stories=1, title=WORDS[hour]) for hour in range(2)]
+    documentary = recording(source, 2, every=1200)
+    assert hours_played([*feed, documentary]) == [1, 2]
+    assert hours_played([documentary]) == [0]
+
+
 def test_a_live_bulletin_split_by_a_dropout_plays_whole():
     takes = [recording(RADIO, hour, stories=6) for hour in range(4)]
     takes += [recording(RADIO, 4, stories=3), recording(RADIO, 4.0625, stories=3)]
