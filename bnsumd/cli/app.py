@@ -16,3 +16,5 @@ ConfigOption = Annotated[
     Path | None,
     typer.Option("--config", help="Default: ./config.toml, then the user's configuration folder."),
 ]
+
+NO_SOURCES = "There are no sources; `bnsumd add URL` adds one."

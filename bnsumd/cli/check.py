@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from bnsumd.cli.app import ConfigOption, app
+from bnsumd.cli.app import NO_SOURCES, ConfigOption, app
 from bnsumd.cli.sources import UserAgent
 from bnsumd.errors import BnsumdError
 
@@ -24,7 +24,7 @@ def check(config_path: ConfigOption = None) -> None:
     times = ", ".join(f"{at:%H:%M}" for at in config.digest.at)
     print(f"{find_config(config_path)} is valid: editions at {times} ({config.digest.zone}).")
     if not config.sources:
-        print("There are no sources; `bnsumd add URL` adds one.")
+        print(NO_SOURCES)
     active = [source for source in config.sources if not source.paused]
     results = dict(zip((source.name for source in active), survey_all(active, try_thoroughly), strict=True))
     for source in config.sources:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from bnsumd.cli.app import ConfigOption, app
+from bnsumd.cli.app import NO_SOURCES, ConfigOption, app
 from bnsumd.errors import BnsumdError, UsageError
 
 
@@ -18,17 +18,20 @@ def run(
     """Run the daemon: follow the sources, publish the editions and serve the feed."""
     from bnsumd import logs
     from bnsumd.config import find_config, load_config
+    from bnsumd.config.loading import file_stamp
     from bnsumd.daemon.core import started
     from bnsumd.edition.wording import count, line
 
     path = find_config(config_path)
-    config = load_config(path)
+    stamp, config = file_stamp(path), load_config(path)
+    if not config.sources:
+        typer.echo(NO_SOURCES, err=True)
     logs.configure()
     with started(config) as core:
         if not once:
             from bnsumd.daemon.service import Service
 
-            Service(core, path).run()
+            Service(core, path, stamp).run()
             return
         draft = core.once()
     if draft.entry and draft.entry.chapters:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bnsumd.cli.app import ConfigOption, app
+from bnsumd.cli.app import NO_SOURCES, ConfigOption, app
 
 if TYPE_CHECKING:
     from bnsumd.store.status import Report, SourceStatus
@@ -46,7 +46,7 @@ def _lines(report: "Report", zone: tzinfo) -> Iterator[str]:
     upcoming = report.next_edition > time.time()
     yield f"Next edition: {_when(report.next_edition, zone) if upcoming else 'due now'}"
     yield f"Last edition: {_when(report.last_edition, zone) if report.last_edition else 'none yet'}"
-    yield "" if report.sources else "There are no sources; `bnsumd add URL` adds one."
+    yield "" if report.sources else NO_SOURCES
     for source in report.sources:
         health = typer.style(source.health, fg=COLOURS.get(source.health))
         counts = f"{source.waiting} {'story' if source.waiting == 1 else 'stories'} waiting"

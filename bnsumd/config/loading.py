@@ -45,6 +45,15 @@ def load_config(path: Path | None = None) -> Config:
     return parse_config(read_text(path), path)
 
 
+def file_stamp(path: Path) -> tuple[int, int, int] | None:
+    """`add`, `share` and an editor only change the file, and the daemon notices them by this."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino
+
+
 def read_text(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8-sig")

@@ -80,9 +80,9 @@ class Publisher:
     def _is_owed(self) -> bool:
         """Neither the first edition nor one that an outage prevented waits for tomorrow."""
         with self._context.home.open() as db:
-            has_recovered = settings.lines(db, settings.OUTAGE) and not sources.select(
-                db, "active AND failures"
-            )
+            # Any recovery will do: a feed that is dead for good must not keep the others waiting.
+            failing = {source.name for source in sources.select(db, "active AND failures")}
+            has_recovered = bool(set(settings.lines(db, settings.OUTAGE)) - failing)
             is_first = not editions.select(db, "NOT notice LIMIT 1")
             if self._gave_up or not (is_first or has_recovered):
                 return False

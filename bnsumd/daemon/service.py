@@ -9,6 +9,7 @@ from pathlib import Path
 import structlog
 
 from bnsumd.config import Config, load_config
+from bnsumd.config.loading import file_stamp
 from bnsumd.daemon.alerts import Alerts
 from bnsumd.daemon.core import Core
 from bnsumd.daemon.lane import Lane, explain
@@ -29,10 +30,11 @@ log = structlog.get_logger()
 
 
 class Service:
-    def __init__(self, core: Core, config_path: Path) -> None:
+    def __init__(self, core: Core, config_path: Path, config_stamp: object) -> None:
+        """The stamp is from before the file was read, so that an edit during start-up is noticed."""
         self._core, self._context = core, core.context
         self._config_path = config_path
-        self._config_stamp = _stamp(config_path)
+        self._config_stamp = config_stamp
         self._supervisor = Supervisor()
         self._publishing = Lane("publishing", self._publish, 4 * LATE_GATHER_SECONDS)
         self._alerting = Lane("the webhook", Alerts(core.context).step, 600)
@@ -58,7 +60,7 @@ class Service:
             self._alerting.start()
             self._announce()
             while (received := self._tick()) not in (signal.SIGTERM, signal.SIGINT):
-                if received == signal.SIGHUP or _stamp(self._config_path) != self._config_stamp:
+                if received == signal.SIGHUP or file_stamp(self._config_path) != self._config_stamp:
                     self._reload()
         finally:
             self._supervisor.tell(STOPPING=1)
@@ -121,7 +123,7 @@ class Service:
         return [name for name, stuck in parts.items() if stuck]
 
     def _reload(self) -> None:
-        self._config_stamp = _stamp(self._config_path)
+        self._config_stamp = file_stamp(self._config_path)
         try:
             self._adopt(load_config(self._config_path))
             self._wrong_config = None
@@ -146,12 +148,3 @@ class Service:
         self._core.gatherer.live.apply(config, self._context.sources)
         self._core.gatherer.intake.look()
         self._publishing.wake()
-
-
-def _stamp(path: Path) -> tuple[int, int, int] | None:
-    """`add`, `share` and an editor only change the file, and are noticed by this."""
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_size, status.st_ino

@@ -28,6 +28,14 @@ intake.STALL_SECONDS, timetable.POLL_SECONDS = 1, 3600
 del sys.argv[1:4]
 main()
 """
+EDITED_WHILE_STARTING = """
+import os, sys
+from bnsumd.cli.main import main
+from bnsumd.store import retention
+retention.recover = lambda *_: os.utime(sys.argv[-1], (1, 1))
+del sys.argv[1:4]
+main()
+"""
 
 
 def test_real_broadcasts_come_out_as_an_edition_that_gpodder_downloads(box, news, tmp_path):
@@ -85,6 +93,7 @@ def test_a_catch_up_waits_for_the_network(box, site, news):
 def test_an_edition_that_an_outage_prevented_comes_when_it_ends(box, site, news):
     news.add("Earlier", short_item(1))
     box.run("run", "--once")
+    box.configure([news.source, {"name": "Dead for good", "feed": site.url("/dead.xml")}])
     feed, site.routes["/news.xml"] = site.routes["/news.xml"], Answer(status=503)
     box.run("run", "--once", expect=1)
     site.routes["/news.xml"] = feed
@@ -135,9 +144,10 @@ def test_the_watchdog_is_not_pinged_while_polling_makes_no_progress(box):
 
 
 def test_a_reload_takes_a_right_configuration_and_refuses_a_wrong_one(box, site, news):
-    with box.running() as daemon:
-        daemon.send_signal(signal.SIGHUP)
+    with box.running(prefix=[sys.executable, "-c", EDITED_WHILE_STARTING]) as daemon:
         wait_for(lambda: box.events("configuration reloaded"))
+        daemon.send_signal(signal.SIGHUP)
+        wait_for(lambda: box.events("configuration reloaded")[1:])
         box.configure([news.source], digest={"minuets": 3})
         wait_for(lambda: 'did you mean \\"minutes\\"' in box.log)
         box.configure([news.source], server={"listen": f"127.0.0.1:{site.server_port}"})
