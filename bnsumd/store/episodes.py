@@ -32,6 +32,7 @@ def of_recording(db: Database, recording_id: int) -> Episode | None:
 
 
 def forget_departed(db: Database, known: Mapping[int, Episode], feed: Feed) -> None:
-    listed = {episode.url for episode in feed.episodes}
-    departed = [(id,) for id, episode in sorted(known.items()) if episode.url not in listed]
+    """`known` is as of this poll. An address says nothing here, as a feed may use one for every bulletin."""
+    listed = set(feed.episodes)
+    departed = [(id,) for id, episode in sorted(known.items()) if episode not in listed]
     db.executemany("DELETE FROM episodes WHERE id = ?", departed[:-REMEMBERED])

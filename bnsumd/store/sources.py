@@ -72,8 +72,10 @@ def enrol(db: Database, configured: Sequence[Source]) -> dict[int, Source]:
             record = known.get(source.name)
             id = record.id if record else _add(db, source)
             update(db, id, name=source.name, locator=source.key, active=not source.paused)
-            if record and (record.locator != source.key or record.failures or not record.active):
-                update(db, id, due_at=0)  # the user may just have mended it
+            if record and record.locator != source.key:
+                update(db, id, due_at=0, barred_until=0)
+            elif record and (record.failures or not record.active):
+                update(db, id, due_at=record.barred_until)  # the user may just have mended it
             if record and not record.active:
                 update(db, id, succeeded_at=None)  # it starts afresh, and does not catch up on its pause
             if not source.paused:

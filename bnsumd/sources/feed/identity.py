@@ -72,6 +72,12 @@ def _match(
     return known
 
 
+def redated(episodes: Sequence[Episode], seen: Mapping[int, Episode]) -> set[int]:
+    """The indexes of those that differ from an earlier one in their date at most."""
+    earlier = {(e.guid, e.url, e.title) for e in seen.values()}
+    return {index for index, e in enumerate(episodes) if (e.guid, e.url, e.title) in earlier}
+
+
 def distinct(episodes: Sequence[Episode]) -> list[Episode]:
     """Without the items that a feed lists twice."""
     return list({_unchanged(episode): episode for episode in episodes}.values())

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from bnsumd.config import Source
 from bnsumd.sources.cadence import CONVINCING, Airing, rolling_evidence
 from bnsumd.sources.feed.episode import NEWEST_READ, Episode, Feed
-from bnsumd.sources.feed.identity import distinct, recognise
+from bnsumd.sources.feed.identity import distinct, recognise, redated
 from bnsumd.sources.filters import wrong_age, wrong_length, wrong_title
 
 DAY = 24 * 3600
@@ -41,8 +41,12 @@ def sift(
     since = max(min(last_success or now, now) - DAY, now - CATCH_UP)
     # An item with no date is fresh if it stands above one that was there before.
     top = min(known, default=0)
-    fresh = [i for i in new if (date > since if (date := episodes[i].published) else i < top)][:MOST]
-    late = [index for index in new if index not in fresh][: FEW if known else max(0, FEW - len(fresh))]
+    recent = [i for i in new if (date > since if (date := episodes[i].published) else i < top)]
+    # Some feeds stamp their whole archive with the time of each request.
+    doubtful = redated(episodes, seen)
+    fresh = [index for index in recent if index not in doubtful][:MOST]
+    others = sorted(set(new) - set(fresh), key=lambda index: (index in doubtful, index))
+    late = others[: FEW if known else max(0, FEW - len(fresh))]
     # A spare bulletin or two stand in if the newest cannot be fetched or read.
     taken = sorted(fresh + late)[: FEW if rolling else None]
 

@@ -96,6 +96,14 @@ def test_an_archive_gives_its_newest_few_even_when_it_moves_house(dated):
     assert len(follower.poll(*moved)) == (0 if dated else 3)
 
 
+def test_an_archive_that_is_dated_anew_is_not_fetched_again_whole():
+    archive = [episode(n, (n + 2) * DAY) for n in range(300)]
+    follower = Follower()
+    follower.poll(*archive)
+    stamped = [replace(each, published=NOW) for each in archive]
+    assert follower.poll(A, *stamped) == [stamped[1], stamped[0], A]
+
+
 def test_a_day_of_short_items_and_days_of_downtime_are_taken_whole():
     items = [episode(f"item {n}", n * HOUR / 2, duration=60) for n in range(30)]
     follower = Follower()
