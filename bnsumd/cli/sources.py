@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from bnsumd.cli.app import ConfigOption, app
-from bnsumd.errors import BnsumdError
+from bnsumd.errors import BnsumdError, UsageError
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The source's name.")]
 UserAgent = Annotated[str | None, typer.Option(help="For a server that refuses ours.")]
@@ -32,6 +32,11 @@ def add(
     from bnsumd.cli.adding import Additions
     from bnsumd.daemon.audition import audition
 
+    if ":" not in url and not _is_folder(url):
+        raise UsageError(
+            "give a folder, or a web address that starts with http:// or https://;"
+            " `bnsumd import` takes an OPML file and `bnsumd summarize` a recording"
+        )
     additions = Additions(config_path)
     place = {"folder": str(Path(url).resolve())} if _is_folder(url) else {"stream" if window else "feed": url}
     password = typer.prompt("Password", hide_input=True) if username else None

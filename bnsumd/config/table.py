@@ -35,12 +35,15 @@ class Table(BaseModel):
     def _read_keys(cls, table: Any) -> Any:
         if not isinstance(table, dict):
             return table
-        known, read = {*cls.known_keys(), *cls.model_fields}, {}
+        # A field's own name stands for its key too: [[sources]] for [[source]].
+        known = {key: key for key in cls.known_keys()} | dict(
+            zip(cls.model_fields, cls.known_keys(), strict=True)
+        )
+        read = {}
         for typed, value in table.items():
-            key = plain_key(typed)
-            if key not in known:
-                raise ValueError(f'unknown key "{typed}"; {cls.advice(key)}')
+            if (key := known.get(plain_key(typed))) is None:
+                raise ValueError(f'unknown key "{typed}"; {cls.advice(plain_key(typed))}')
             if key in read:
-                raise ValueError(f'"{key}" is given twice, once as "{typed}"; keep one')
+                raise ValueError(f'"{key}" is given twice, once as "{typed}"; spell it one way')
             read[key] = value
         return read

@@ -103,7 +103,8 @@ def _window(text: str) -> str:
 
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-Words = Annotated[tuple[Text, ...], BeforeValidator(as_list)]
+Phrase = Annotated[Text, AfterValidator(lambda text: " ".join(text.split()))]  # spaced as titles are
+Words = Annotated[tuple[Phrase, ...], BeforeValidator(as_list)]
 Positive = Annotated[float, Field(gt=0, le=1e6), BeforeValidator(_not_boolean)]
 Times = Annotated[
     tuple[Annotated[time, BeforeValidator(time_of_day)], ...],

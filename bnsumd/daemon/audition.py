@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from bnsumd.daemon.worker import Worker
+from bnsumd.edition.wording import count
 from bnsumd.errors import BnsumdError
 from bnsumd.sources.feed.download import download_start
 from bnsumd.sources.http import Web
@@ -34,7 +35,7 @@ def audition(finding: Finding) -> str:
         return "Warning: its newest episode does not sound like news; such episodes give only their opening."
     if not stories:
         return "Warning: its newest episode does not sound like news; no story was heard in it."
-    found = f"{stories} {'story' if stories == 1 else 'stories'}"
+    found = count(stories, "story", "stories")
     return f"Heard {found} in {max(1, round(seconds / 60))} min of its newest episode."
 
 

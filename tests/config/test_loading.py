@@ -71,6 +71,7 @@ def test_a_file_from_windows_in_other_letter_case(tmp_path):
         (FEED + "keep_days = 2", "belongs under [storage]"),
         (FEED + 'folder = "x"', "exactly one of feed, folder, stream, device, but has feed and folder"),
         (FEED + FEED, '2 sources are named "World"'),
+        (FEED + FEED.replace("source", "sources"), '"source" is given twice, once as "sources"'),
         (FEED + "weight = 0", "weight: must be greater than 0"),
         (FEED + "weight = true", "weight: must be a number"),
         (FEED + "weight = nan", "weight: must be"),
@@ -98,6 +99,10 @@ def test_a_fault_is_named_in_one_line_without_secrets(text, message):
         read(text)
     assert "\n" not in str(raised.value)
     assert "s3cret" not in str(raised.value)
+
+
+def test_a_phrase_copied_from_a_web_page_has_plain_spaces():
+    assert read(FEED + 'exclude = "weekend\xa0edition"').sources[0].exclude == ("weekend edition",)
 
 
 def test_secrets_stay_out_of_reprs():
