@@ -1,29 +1,16 @@
 """Where the feed can be reached."""
 
 import re
-from ipaddress import ip_address, ip_network
+from ipaddress import ip_address
 
 from bnsumd.config import Server
 
 FEED_FILE = "feed.xml"
 TOKEN = re.compile("[0-9a-f]{32}")
 EVERY_INTERFACE = ("0.0.0.0", "::")
-HOME_NETWORKS = tuple(map(ip_network, ("192.168.0.0/16", "10.0.0.0/8", "172.16.0.0/12", "100.64.0.0/10")))
-# Bridges of containers and virtual machines, and tunnels: a phone on the Wi-Fi is on none of them.
-VIRTUAL_INTERFACES = (
-    "docker",
-    "br-",
-    "virbr",
-    "veth",
-    "podman",
-    "cni",
-    "lxc",
-    "lxd",
-    "tun",
-    "utun",
-    "wg",
-    "tail",
-)
+# Bridges of containers and virtual machines. No phone is on one, and a server on the internet has them too.
+BRIDGES = ("docker", "br-", "virbr", "podman", "cni", "lxc", "lxd")
+TUNNELS = ("tun", "utun", "wg", "tail", "veth")
 
 
 def base_url(server: Server, token: str) -> str:
@@ -50,10 +37,15 @@ def home_network_address() -> str | None:
     import ifaddr
 
     ranked = [
-        (adapter.name.startswith(VIRTUAL_INTERFACES), rank, address.ip)
+        (adapter.name.startswith(TUNNELS), not address.ip.startswith("192.168."), address.ip)
         for adapter in ifaddr.get_adapters()
+        if not adapter.name.startswith(BRIDGES)
         for address in adapter.ips
-        for rank, network in enumerate(HOME_NETWORKS)
-        if isinstance(address.ip, str) and ip_address(address.ip) in network
+        if isinstance(address.ip, str) and _is_inner(address.ip)
     ]
     return min(ranked)[2] if ranked else None
+
+
+def _is_inner(address: str) -> bool:
+    ip = ip_address(address)
+    return not (ip.is_global or ip.is_loopback or ip.is_link_local)

@@ -4,11 +4,12 @@ import sys
 import time
 from io import BytesIO
 
+import ifaddr
 import podcastparser
 import pytest
 
 from bnsumd.config import Server
-from bnsumd.web.address import feed_url
+from bnsumd.web.address import feed_url, home_network_address
 from tests.rigs.daemon import BNSUMD, Installation, wait_for
 from tests.rigs.history import add_edition
 from tests.rigs.namespaces import inside, namespace
@@ -66,3 +67,18 @@ def test_share_is_the_one_step_to_a_phone_on_the_home_network(tmp_path):
 )
 def test_the_address_follows_the_configuration(server, origin):
     assert feed_url(server, "token") == f"{origin}/token/feed.xml"
+
+
+@pytest.mark.parametrize(
+    ("interfaces", "chosen"),
+    [
+        ({"lo": "127.0.0.1", "docker0": "172.17.0.1", "wg0": "10.0.0.2", "wlan0": "10.9.0.5"}, "10.9.0.5"),
+        ({"eth0": "10.0.0.2", "wlan0": "192.168.1.5"}, "192.168.1.5"),
+        ({"eth0": "93.184.0.1", "tailscale0": "100.64.0.7"}, "100.64.0.7"),
+        ({"eth0": "93.184.0.1", "eth1": "169.254.0.3", "docker0": "172.17.0.1"}, None),
+    ],
+)
+def test_the_address_for_a_phone_is_never_a_public_one_or_a_containers(monkeypatch, interfaces, chosen):
+    adapters = [ifaddr.Adapter(name, name, [ifaddr.IP(ip, 24, name)]) for name, ip in interfaces.items()]
+    monkeypatch.setattr(ifaddr, "get_adapters", lambda: adapters)
+    assert home_network_address() == chosen
