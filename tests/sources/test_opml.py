@@ -53,7 +53,8 @@ def test_bare_markup_in_a_title_stays_text():
         (b"", "no feeds"),
         (b'<?xml encoding="\xff"?>', "encoding"),
         (b'<!DOCTYPE a [<!ENTITY b "c">]>', "entities"),
-        (b"<outline>" * 999, "nested"),
+        pytest.param(b"<outline>" * 999, "nested", id="nested"),
+        pytest.param(b'<outline xmlUrl="http://a.test"/>' * 5001, "more than 5,000 feeds", id="long"),
     ],
 )
 def test_what_is_refused(document, cause):
