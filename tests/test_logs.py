@@ -27,7 +27,7 @@ def test_a_pipe_gets_json_with_no_secret_even_from_a_traceback_or_a_library():
 
 def test_a_terminal_gets_readable_lines():
     screen, terminal = pty.openpty()
-    with open(screen, "rb") as shown:
+    with os.fdopen(screen, "rb") as shown:
         subprocess.run([sys.executable, "-c", SCRIPT], stderr=terminal, check=True)
         first = shown.readline().decode()
         os.close(terminal)
