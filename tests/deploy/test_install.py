@@ -2,8 +2,13 @@ import os
 import subprocess
 import sysconfig
 import zipfile
+from importlib import import_module
 from pathlib import Path
 
+import typer
+
+from bnsumd.cli.app import app
+from bnsumd.cli.main import COMMAND_MODULES
 from bnsumd.config import load_config
 from tests.rigs.require import program
 
@@ -86,3 +91,15 @@ def test_the_scripts_pass_shellcheck():
 
 def test_the_container_keeps_its_data_in_the_volume():
     assert load_config(DEPLOY / "container.toml").storage.dir == Path("/data")
+
+
+def test_bnsumctl_names_the_configuration_to_the_commands_that_take_one(tmp_path):
+    for name, script in {"id": "echo 0", "setpriv": 'echo "$@"'}.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / name).chmod(0o755)
+    for module in COMMAND_MODULES:
+        import_module(f"bnsumd.cli.{module}")
+    for name, command in typer.main.get_command(app).commands.items():
+        passed = subprocess.check_output([DEPLOY / "bnsumctl", name], env={"PATH": tmp_path}, text=True)
+        options = [option for option in command.params if "--config" in option.opts]
+        assert options if "--config" in passed else all(option.hidden for option in options), name
