@@ -14,7 +14,7 @@ import structlog
 
 from bnsumd import logs
 from bnsumd.errors import BnsumdError
-from bnsumd.live.recorder import Recorder
+from bnsumd.live.recorder import STEADY_SECONDS, Recorder
 from bnsumd.live.take import Station
 from bnsumd.sources import device
 from bnsumd.sources.capture import TICK_SECONDS, Capture, HungError
@@ -25,7 +25,6 @@ from bnsumd.sources.stream.player import Stream
 EARLY_SECONDS = 5  # connecting takes a moment, and bulletins start on the dot
 RECHECK_CLOCK_SECONDS = 30
 BACK_OFF_SECONDS = (1, 1, 2, 4, 8, 15, 30)
-STEADY_SECONDS = 60
 PATIENCE_SECONDS = {"device": 15, "stream": 180}
 STOP_PATIENCE_SECONDS = 1
 STOP_SECONDS = 4
@@ -68,6 +67,7 @@ class Loop:
             now = time.time()
             opening = next_opening(self._recorder.windows, self._zone, now)
             if now < opening.start - EARLY_SECONDS:
+                failures = 0  # or a stumble as the window opens would cost the top of the bulletin
                 self._idle(min(opening.start - EARLY_SECONDS - now, RECHECK_CLOCK_SECONDS))
                 continue
             try:
@@ -93,8 +93,6 @@ class Loop:
                 if piece := capture.next():
                     self._level = piece.level
                     self._recorder.push(piece, until)
-                else:
-                    self._recorder.lull()
                 self._tick()
         finally:
             self._level = None
@@ -127,7 +125,8 @@ def main(pipe: Connection) -> None:
     source_id, source, config, home = pipe.recv()
     parent = Parent(pipe)
     # A service manager may signal the whole group. The parent decides when we stop.
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.SIG_IGN)
     logs.configure()
     connect = partial(device.listen, source.device) if source.device else Stream(source).listen
     try:

@@ -16,6 +16,8 @@ from bnsumd.store import sources, space
 from bnsumd.store.live import hand_over, seconds_without_story
 
 WORKING_AFTER_SECONDS = 2
+STEADY_SECONDS = 60
+MOST_FALSE_STARTS = 3
 CLOCK_JUMP_SECONDS = 5
 CHECK_STORIES_EVERY_SECONDS = 300
 # Unlike a download, live audio cannot wait while the daemon clears old files.
@@ -34,6 +36,7 @@ class Recorder:
         self._take: Take | None = None
         self._boot = 0.0
         self._working = False
+        self._false_starts = 0
         self._error = ""
         self._warning = sources.get(station.db, station.id).warning
         self._barren, self._checked = False, -float(CHECK_STORIES_EVERY_SECONDS)
@@ -53,7 +56,9 @@ class Recorder:
         take = self._take
         take.push(piece.mono, piece.rate)
         self._watch.push(piece, now)
-        if not self._working and take.seconds >= WORKING_AFTER_SECONDS:
+        # A station that plays a short notice and hangs up, again and again, has not recovered each time.
+        proof = WORKING_AFTER_SECONDS if self._false_starts < MOST_FALSE_STARTS else STEADY_SECONDS
+        if not self._working and take.seconds >= proof:
             self._working, self._error = True, ""
             sources.succeeded(self._station.db, self._station.id, now)
             log.info("listening", source=self._station.source.name)
@@ -61,10 +66,6 @@ class Recorder:
             self.cut()
             self._need_room()
         self._warn(now)
-
-    def lull(self) -> None:
-        if self._take:
-            self._take.sync()
 
     def cut(self) -> None:
         """Hands what was heard so far to the full analysis, and carries on without a gap."""
@@ -77,6 +78,7 @@ class Recorder:
         take, self._take, self._working = self._take, None, False
         try:
             if take:
+                self._false_starts = self._false_starts + 1 if take.seconds < STEADY_SECONDS else 0
                 take.close()
         finally:
             hand_over(self._station.db, self._station.id)

@@ -61,11 +61,6 @@ class Take:
         self._provisional.push(self._for_listener.push(mono, rate))
         self._show()
 
-    def sync(self) -> None:
-        """For a lull, in which no later audio will push the last few seconds to the disk."""
-        self._spool.sync()
-        self._register()
-
     def close(self) -> None:
         try:
             self._spool.write(self._for_spool.finish())
@@ -87,7 +82,8 @@ class Take:
         following = Take(self._station, rate, time.time() - (self.seconds - frame / rate))
         for block in spool.read_from(path, frame):
             following.push(block, rate)
-        following.sync()
+        following._spool.sync()  # before its audio leaves this file
+        following._register()
         os.truncate(path, kept_bytes)
         hand_over(self._station.db, self._station.id, but=following._id)
         return following

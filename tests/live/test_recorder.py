@@ -122,6 +122,18 @@ def test_a_bad_signal_shows_until_it_is_mended(station, recorder, level, marks, 
     assert status(station).health == "ok"
 
 
+def test_a_station_that_always_hangs_up_stays_failing_until_it_holds(station, recorder):
+    healths = []
+    for _ in range(4):
+        play(recorder, hiss(3))
+        healths.append(status(station).health)
+        recorder.gap()
+        recorder.failed(BnsumdError("the station ended the stream"))
+    assert healths == ["ok", "ok", "ok", "failing"]
+    play(recorder, hiss(61))
+    assert status(station).health == "ok"
+
+
 def test_losses_are_counted(station, recorder):
     recorder.failed(LostAudioError("lost"))
     play(recorder, hiss(1), overflows=1)

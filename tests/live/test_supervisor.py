@@ -112,6 +112,7 @@ def test_a_reload_disturbs_only_what_it_changes_and_windows_are_kept(tmp_path, s
     with supervising(tmp_path, stream=server.url("/")) as daemon:
         daemon.until(lambda: has_nearly_all(daemon))
         first = daemon.process
+        first.send_signal(signal.SIGHUP)  # as `systemctl kill` sends it to every process
         daemon.configure(stream=server.url("/"), weight=3)
         assert daemon.process is first
 
