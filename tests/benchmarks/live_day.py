@@ -62,7 +62,8 @@ def main(folder, shows, hours):
     print(f"daemon and its finished workers: {100 * analysis / sent:.2f}% of a core")
     print(f"{sum(heard) / 3600:.2f} of {sent / 3600:.2f} hours analysed, in {len(heard)} takes")
     print(f"spool: {size_of(bnsumd.home.spool) / sent * 86_400 / 1e6:.0f} MB a day")
-    grown = [late > GROWTH_ALLOWED * early + 2 for early, late in zip(peaks[1], peaks[-1], strict=True)]
+    settled = peaks[min(1, hours - 1)]  # the first hour is for warming up
+    grown = [late > GROWTH_ALLOWED * early + 2 for early, late in zip(settled, peaks[-1], strict=True)]
     sys.exit("something grew after the first hours" if any(grown) else 0)
 
 
