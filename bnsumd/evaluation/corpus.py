@@ -26,6 +26,8 @@ from bnsumd.text.sentences import Sentence, find_sentences
 from bnsumd.text.settings import Transcription
 from bnsumd.text.transcript import Transcript
 
+NO_SUMMARY = 'no summary is marked in these labels; name each stretch that belongs in it "keep"'
+
 
 @dataclass(frozen=True)
 class Show:
@@ -55,12 +57,8 @@ class Show:
     @cached_property
     def marks(self) -> list[NDArray[np.bool_]]:
         """For each reference that marks stretches, which sentences are in its summary."""
-        marked = [one for one in self.references if one.summary or one.dropped]
-        return (
-            [self.covered(one.summary) & ~self.covered(one.dropped) for one in marked]
-            if self.sentences
-            else []
-        )
+        marked = [one for one in self.references if one.is_marked and self.sentences]
+        return [self.covered(one.summary) & ~self.covered(one.dropped) for one in marked]
 
     def covered(self, spans: Sequence[Span]) -> NDArray[np.bool_]:
         return np.array(
@@ -72,7 +70,7 @@ def load(path: Path, labels: Sequence[Path], transcription: Transcription) -> Sh
     hearing, analysis = analyse(blocks(path))
     references = [read_reference(file, analysis.length) for file in labels]
     transcript = None
-    if any(reference.summary or reference.dropped or reference.text for reference in references):
+    if any(reference.is_marked or reference.text for reference in references):
         transcript = obtain(path, hearing, [turn.span for turn in analysis.turns], transcription)
     return Show(path, hearing, analysis, transcript or Transcript(), references)
 

@@ -14,10 +14,14 @@ from bnsumd.span import Span, samples
 MOST_BYTES = 20_000_000
 LATEST = 1e6  # seconds
 TIME = re.compile(
-    r"(?:(?:(\d{1,3}):)?(\d{1,4}):)?(\d{1,7}(?:[.,]\d*)?(?:e-?\d\d?)?|[.,]\d+)", re.ASCII | re.IGNORECASE
+    r"(?:(?:(\d{1,3}):)?(\d{1,4}):)?(\d{1,7}(?:[.,]\d*)?(?:e[-+]?\d\d?)?|[.,]\d+)", re.ASCII | re.IGNORECASE
 )
 SUMMARY = re.compile(rf"({KEEP}|summary|clip)\b|$", re.IGNORECASE)
-SPEAKER = re.compile(r"(anchor|host|voice|speaker|spk|reporter|guest)|s\d+$", re.IGNORECASE)
+# Whole words, since "Drop in prices" and "Hostages freed" name stories.
+DROPPED = re.compile(rf"{DROP}\s*([-:,(]|\d*$)", re.IGNORECASE)
+ANCHOR = re.compile(r"(anchor|host|presenter|newsreader)(?![a-z])", re.IGNORECASE)
+SPEAKER = re.compile(rf"{ANCHOR.pattern}|(voice|speaker|spk|reporter|guest|s)[-_ ]?(\d+|\w?)$", re.IGNORECASE)
+RTTM_RECORD = re.compile(r"[A-Z/_-]+", re.IGNORECASE)  # SPKR-INFO, NON-SPEECH and the like are passed over
 
 Label = tuple[Span, str]
 
@@ -31,21 +35,30 @@ class Reference:
     dropped: tuple[Span, ...] = ()
     text: str = ""  # a summary in words of their own
 
+    @property
+    def is_marked(self) -> bool:
+        return bool(self.summary or self.dropped)
+
 
 class _Row(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     start: float = Field(ge=0, le=LATEST)
     end: float = Field(ge=0, le=LATEST, validation_alias=AliasChoices("lead_end", "end"))
-    speaker: str = ""
-    anchor: bool = False
-    role: str = ""
+    speaker: str | None = None
+    anchor: bool | None = None
+    role: str | None = None
+
+    @property
+    def name(self) -> str:
+        name = (self.speaker or "").strip()
+        return f"anchor {name}" if (self.anchor or self.role == "anchor") and not ANCHOR.match(name) else name
 
 
 class _Document(BaseModel):
     turns: list[_Row] = []
     summary: list[_Row] = Field([], validation_alias=AliasChoices("summary", "clips", "spans", "stories"))
-    text: str = ""
+    text: str | None = None
 
 
 def read_reference(path: Path, length: int) -> Reference:
@@ -89,22 +102,17 @@ def _json(text: str) -> Reference:
     except ValidationError as error:
         first = error.errors()[0]
         raise ValueError(f"{'.'.join(map(str, first['loc'])) or 'JSON'}: {first['msg']}") from error
-    turns = tuple(
-        (
-            _span(row.start, row.end, "turns"),
-            f"{'anchor ' * (row.anchor or row.role == 'anchor')}{row.speaker}",
-        )
-        for row in document.turns
-    )
-    return Reference(
-        turns, tuple(_span(row.start, row.end, "summary") for row in document.summary), (), document.text
-    )
+    turns = tuple((_span(row.start, row.end, "turns"), row.name) for row in document.turns)
+    summary = tuple(_span(row.start, row.end, "summary") for row in document.summary)
+    return Reference(turns, summary, text=(document.text or "").strip())
 
 
 def _rttm(text: str, name: str) -> tuple[Label, ...]:
     recordings: dict[str, list[Label]] = {}
     for where, line in _lines(text):
         fields = line.split()
+        if not RTTM_RECORD.fullmatch(fields[0]):
+            raise ValueError(f"{where} is not RTTM; each line starts with a type, such as SPEAKER")
         if fields[0].upper() != "SPEAKER":
             continue
         if len(fields) < 8:
@@ -126,7 +134,8 @@ def _audacity(text: str) -> Iterator[Label]:
         if not separator and not all(map(TIME.fullmatch, line.split()[:2] if " " in line else [""])):
             separator = ","
         start, end, name = (field.strip(' \t"') for field in [*line.split(separator, 2), "", ""][:3])
-        if start == "\\" or (not begun and not re.match(r"[-+.]?\d", start)):
+        is_row = name and TIME.fullmatch(end)
+        if start == "\\" or not (begun or re.match(r"[-+.]?\d", start) or is_row):
             continue  # a label's frequency range; a title or a row of headings
         begun = True
         if separator == "," and re.match(r"\d+,", name):
@@ -138,12 +147,13 @@ def _audacity(text: str) -> Iterator[Label]:
 
 
 def _sorted_out(labels: list[Label], length: int) -> Reference:
-    """Labels with other names than ours are speakers if they are named so or fill most of the recording."""
-    dropped = tuple(span for span, name in labels if name.casefold() == DROP)
+    """Labels with other names than ours are speakers, or else the titles of the summary's stretches."""
+    dropped = tuple(span for span, name in labels if DROPPED.match(name))
     kept = tuple(span for span, name in labels if SUMMARY.match(name))
-    others = [(span, name) for span, name in labels if name.casefold() != DROP and not SUMMARY.match(name)]
+    others = [(span, name) for span, name in labels if not DROPPED.match(name) and not SUMMARY.match(name)]
     if (
-        any(SPEAKER.match(name) for _, name in others)
+        any(name and SUMMARY.match(name) for _, name in labels)
+        or any(SPEAKER.match(name) for _, name in others)
         or sum(span.length for span, _ in others) > 0.6 * length
     ):
         return Reference(tuple(others), kept, dropped)

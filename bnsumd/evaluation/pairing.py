@@ -26,7 +26,17 @@ def pair(paths: Sequence[Path]) -> dict[Path, list[Path]]:
     pairs = {}
     for path in named + listed:
         candidates = given or _contents(path.parent)
-        own = [file for file in candidates if file.name.startswith(f"{path.stem}.") and _is_labels(file)]
+        # The labels of news.2.mp3 are not a second reference for news.mp3.
+        longer = tuple(
+            f"{other.stem}."
+            for other in [*named, *_contents(path.parent)]
+            if other.stem.startswith(f"{path.stem}.") and is_recording(other)
+        )
+        own = [
+            file
+            for file in candidates
+            if file.name.startswith(f"{path.stem}.") and not file.name.startswith(longer) and _is_labels(file)
+        ]
         if labels := (given if len(named + listed) == 1 else []) or own:
             pairs[path] = labels
         elif path in named:

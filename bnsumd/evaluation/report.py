@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from bnsumd.errors import UsageError
-from bnsumd.evaluation.corpus import Show
+from bnsumd.evaluation.corpus import NO_SUMMARY, Show
 from bnsumd.evaluation.estimates import Estimate, Table, pooled
-from bnsumd.evaluation.turns import turn_errors
+from bnsumd.evaluation.turns import is_anchor, turn_errors
 from bnsumd.extras import require_extra
 from bnsumd.selection.methods import METHODS
 from bnsumd.selection.weights import load_weights
@@ -34,24 +34,18 @@ class Study:
     anchors: Sequence[str] = ()
 
     def run(self, shows: Sequence[Show]) -> Iterator[tuple[str, Table]]:
-        if any(reference.turns for show in shows for reference in show.references):
+        has_turns = any(reference.turns for show in shows for reference in show.references)
+        if has_turns:
             yield "turns", self._turns(shows)
         if summarised := [show for show in shows if any(one.summary or one.text for one in show.references)]:
             yield from self._summaries(summarised)
-        elif (
-            self.sweep
-            or self.compare
-            or self.folds
-            or not any(one.turns for s in shows for one in s.references)
-        ):
-            raise UsageError(
-                'no summary is marked in these labels; name each stretch that belongs in it "keep"'
-            )
+        elif self.sweep or self.compare or self.folds or not has_turns:
+            raise UsageError(NO_SUMMARY)
 
     def _turns(self, shows: Sequence[Show]) -> Table:
         labelled = [(show, one.turns) for show in shows for one in show.references if one.turns]
-        names = {name.casefold() for _, turns in labelled for _, name in turns}
-        if unknown := [name for name in self.anchors if name.casefold() not in names]:
+        names = {name for _, turns in labelled for _, name in turns}
+        if unknown := [one for one in self.anchors if not any(is_anchor(name, [one]) for name in names)]:
             raise UsageError(
                 f"the labels have no speaker '{unknown[0]}'; they have {', '.join(sorted(names)[:9])}"
             )
@@ -83,16 +77,15 @@ class Study:
         if self.folds:
             trials = experiments.cross_validated(marked, self.folds)
         else:
-            trials = [(show, load_weights(self.weights)) for show in shows]
+            weights = load_weights(self.weights)
+            trials = [(show, weights) for show in shows]
         yield "methods", experiments.compare_methods(trials, methods, self.ratio)
         if self.sweep:
             yield "sweep", experiments.sweep(trials, methods)
         if self.compare:
-            yield "groups", experiments.compare_groups(marked, self.folds or USUAL_FOLDS, self.ratio)
-            yield (
-                "classifiers",
-                experiments.compare_classifiers(marked, self.folds or USUAL_FOLDS, self.ratio),
-            )
+            folds = self.folds or USUAL_FOLDS
+            yield "groups", experiments.compare_groups(marked, folds, self.ratio)
+            yield "classifiers", experiments.compare_classifiers(marked, folds, self.ratio)
 
 
 def as_json(tables: dict[str, Table]) -> str:

@@ -33,7 +33,7 @@ def sentence_scores(show: Show, clips: Sequence[Span], ranks: Sequence[float] | 
 def rouge_scores(show: Show, clips: Sequence[Span], variants: Iterable[str]) -> Scores:
     """F under each variant's own name; precision and recall beside it."""
     texts = [
-        re.split(r"(?<=[.!?])\s+", one.text) if one.text else _said(show, one.summary)
+        re.split(r"(?<=[.!?])\s+", one.text) if one.text else _said(show, one.summary, one.dropped)
         for one in show.references
     ]
     if not show.transcript.words or not any(texts):
@@ -45,5 +45,8 @@ def rouge_scores(show: Show, clips: Sequence[Span], variants: Iterable[str]) -> 
     return scores
 
 
-def _said(show: Show, spans: Sequence[Span]) -> list[str]:
-    return [spell(sentence) for span in sorted(spans) for sentence in split(show.transcript.within(span))]
+def _said(show: Show, spans: Sequence[Span], dropped: Sequence[Span] = ()) -> list[str]:
+    """Each word once, however the spans overlap."""
+    words = {word for span in spans for word in show.transcript.within(span)}
+    words -= {word for span in dropped for word in show.transcript.within(span)}
+    return [spell(sentence) for sentence in split([word for word in show.transcript.words if word in words])]

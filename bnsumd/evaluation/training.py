@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from bnsumd.errors import UsageError
-from bnsumd.evaluation.corpus import Show
+from bnsumd.evaluation.corpus import NO_SUMMARY, Show
 from bnsumd.selection.fitting import Examples, pooled
 
 
@@ -13,7 +13,7 @@ def examples(shows: Sequence[Show]) -> Examples:
     """As in the first paper, a sentence belongs to the summary if any reference has it."""
     marked = [Examples(show.features, np.any(show.marks, axis=0)) for show in shows if show.marks]
     if not marked:
-        raise UsageError('no summary is marked in these labels; name each stretch that belongs in it "keep"')
+        raise UsageError(NO_SUMMARY)
     return pooled(marked)
 
 

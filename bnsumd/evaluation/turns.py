@@ -1,6 +1,5 @@
 """Error rates of the turns that the listener found. Each is a (part, whole), so that recordings add up."""
 
-import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
@@ -9,14 +8,13 @@ from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
 from bnsumd.analysis import Turn
-from bnsumd.evaluation.labels import Label
+from bnsumd.evaluation.labels import ANCHOR, Label
 from bnsumd.span import Span, samples
 
 FRAME = samples(0.01)
 TOLERANCE = samples(1)  # of a change of speaker
 COLLAR = samples(0.25)  # either side of a reference boundary is not judged
 BRIDGED = samples(2)  # one speaker's pause
-ANCHOR = re.compile(r"anchor|host|presenter|newsreader", re.IGNORECASE)
 
 Mask = NDArray[np.bool_]
 Rates = dict[str, tuple[float, float]]
@@ -30,10 +28,7 @@ def turn_errors(
     edges = [Span(at - COLLAR, at + COLLAR) for span, _ in theirs for at in (span.start, span.end)]
     judged = ~_mask(edges, length)
     rates = _change_errors(_changes(ours), _changes(theirs))
-    named = {name.casefold() for name in anchors}
-    if spans := [
-        span for span, name in theirs if (name.casefold() in named if named else ANCHOR.match(name))
-    ]:
+    if spans := [span for span, name in theirs if is_anchor(name, anchors)]:
         hosts = {str(turn.voice) for turn in found if turn.anchor}
         true, claimed = (
             _mask(spans, length) & judged,
@@ -45,6 +40,13 @@ def turn_errors(
         _speakers(ours, length)[:, judged], _speakers(theirs, length)[:, judged]
     )
     return {name: (float(part), float(whole)) for name, (part, whole) in rates.items()}
+
+
+def is_anchor(name: str, anchors: Sequence[str]) -> bool:
+    if not anchors:
+        return ANCHOR.match(name) is not None
+    # JSON's anchors have the word put before their names.
+    return any(name.casefold() in (one.casefold(), f"anchor {one.casefold()}") for one in anchors)
 
 
 def _change_errors(claimed: Sequence[Span], true: Sequence[Span]) -> Rates:

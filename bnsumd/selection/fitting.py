@@ -49,11 +49,6 @@ def pooled(shows: Sequence[Examples]) -> Examples:
 
 
 def fit(examples: Examples, fitted_on: str) -> Weights:
-    if not examples.suffice(WORDLESS):
-        raise BnsumdError(
-            f"{examples.labels.sum()} of {len(examples.labels)} sentences are marked as summary; "
-            f"fitting needs at least {FEWEST} that are and {FEWEST} that are not"
-        )
     return Weights(
         fitted_on=fitted_on,
         with_words=fit_bayesian(examples, NAMES) if examples.suffice(NAMES) else None,
@@ -65,6 +60,11 @@ def fit(examples: Examples, fitted_on: str) -> Weights:
 def fit_bayesian(examples: Examples, names: Sequence[str], select: bool = True) -> BayesianNetwork:
     """Tree-augmented naive Bayes: each feature also depends on the one that it is most bound up with."""
     table, labels = examples.complete(names)
+    if not examples.suffice(names):
+        raise BnsumdError(
+            f"{labels.sum()} of {len(labels)} sentences are marked as summary; "
+            f"fitting needs at least {FEWEST} that are and {FEWEST} that are not"
+        )
     cuts = [_cuts(column, labels) for column in table.T]
     bins = [np.searchsorted(edges, column) for edges, column in zip(cuts, table.T, strict=True)]
     chosen = select_features(bins, labels) if select else list(range(len(names)))

@@ -47,11 +47,13 @@ class BayesianNetwork(Data):
         return self
 
     def probability(self, features: Features) -> Table:
-        bins = [np.searchsorted(node.cuts, features.columns([node.feature])[:, 0]) for node in self.nodes]
-        odds = np.full(len(features.table), self.prior)
+        """A sentence that lacks one of the features gets the prior."""
+        table = features.columns([node.feature for node in self.nodes])
+        bins = [np.searchsorted(node.cuts, column) for node, column in zip(self.nodes, table.T, strict=True)]
+        evidence = np.zeros(len(table))
         for node, own in zip(self.nodes, bins, strict=True):
-            odds += np.array(node.log_odds)[0 if node.parent is None else bins[node.parent], own]
-        return probability(odds)
+            evidence += np.array(node.log_odds)[0 if node.parent is None else bins[node.parent], own]
+        return probability(self.prior + evidence * ~np.isnan(table).any(1))
 
 
 class NeuralNetwork(Data):

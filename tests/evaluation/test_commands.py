@@ -12,6 +12,7 @@ from bnsumd import sample
 from bnsumd.cli.app import app
 from bnsumd.evaluation import training
 from bnsumd.evaluation.export import audacity_labels
+from bnsumd.evaluation.pairing import pair
 from bnsumd.selection.methods import METHODS
 from bnsumd.span import Span
 from tests.tools.scripts import srt
@@ -78,6 +79,21 @@ def test_several_references_and_one_in_its_own_words(tmp_path):
     three = figures("evening.mp3", "--method", "anchor")["methods"]["anchor"]
     assert three["f"]["mean"] == pytest.approx(alone["f"]["mean"] / 2)
     assert 0 < three["rouge-2"]["mean"] < alone["rouge-2"]["mean"]
+
+
+def test_rouge_counts_overlapping_marks_once_and_dropped_ones_never(tmp_path):
+    plain = figures("evening.mp3", "--method", "first")
+    labels = tmp_path / "evening.txt"
+    labels.write_text(labels.read_text() * 2 + "20\t37\tkeep\n20\t37\tdrop\n")
+    assert figures("evening.mp3", "--method", "first") == plain
+
+
+def test_a_recording_does_not_take_the_labels_of_one_with_a_longer_name(tmp_path):
+    for name in ("evening.2.mp3", "evening.2.txt", "evening.bo.txt"):
+        (tmp_path / name).touch()
+    labels = {path.name: [file.name for file in files] for path, files in pair([tmp_path]).items()}
+    assert labels["evening.mp3"] == ["evening.bo.txt", "evening.txt"]
+    assert labels["evening.2.mp3"] == ["evening.2.txt"]
 
 
 @pytest.mark.parametrize("option", ["--rttm", "--labels"])

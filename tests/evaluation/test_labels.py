@@ -29,7 +29,12 @@ ANALYSIS = Analysis(LENGTH, turns=(Turn(A, 0, True), Turn(B, 3, False)))
         CLEAN.replace("\t", ";").replace(".", ","),
         CLEAN.replace("keep", "KEEP "),
         CLEAN.replace("\tkeep", ""),
-        CLEAN.replace("keep", "the floods"),
+        *(
+            CLEAN.replace("keep", title)
+            for title in ("the floods", "Hostages freed", "Drop in prices", "Guest house fire")
+        ),
+        CLEAN.replace("12.000000", "1.2E+01"),
+        JSON.replace("{", '{"text": null, "speaker": null, '),
         CLEAN.replace("keep\n", "keep\n\\\t100.0\t4000.0\n"),
         "My labels\n\nstart\tend\tlabel\n" + CLEAN + "\t\t\n",
         '"0:01.5","0:12","keep"\n"0:01:10","1:23.25","keep"',
@@ -53,6 +58,11 @@ def test_names_that_fill_the_recording_are_speakers():
     ]
 
 
+def test_beside_a_keep_other_names_are_not_the_summary():
+    reference = parse_reference("1.5\t12\tkeep\n70\t83.25\tAnn\n70\t83.25\tDrop: advert", LENGTH)
+    assert reference == Reference(((B, "Ann"),), (A,), (B,))
+
+
 def test_one_rttm_for_many_recordings():
     text = rttm(ANALYSIS, "a") + "SPEAKER b 1 70 13.25 <NA> <NA> Bo <NA> <NA>\n"
     assert parse_reference(text, LENGTH, "b").turns == ((B, "Bo"),)
@@ -64,6 +74,8 @@ def test_one_rttm_for_many_recordings():
         ("", "no labels"),
         ("1\t2\tkeep\n3\tsoon\tkeep", "line 2: 'soon' is not a time"),
         ("-1\t2\tkeep\n3\t4\tkeep", "line 1: '-1' is not a time"),
+        ("n/a\t2\tkeep\n3\t4\tkeep", "line 1: 'n/a' is not a time"),
+        ("SPEAKER a 1 0 2 - - Bo\n2 3 - - Li", "line 2 is not RTTM"),
         ("5\t2\tkeep", "line 1: it ends at 2 s"),
         ("5\t5\tkeep", "line 1 marks a point"),
         ("1,5,12,25,keep", "line 1 .* decimal"),

@@ -2,7 +2,7 @@ import pytest
 
 from bnsumd.analysis import Turn
 from bnsumd.evaluation.estimates import averaged, pooled
-from bnsumd.evaluation.turns import turn_errors
+from bnsumd.evaluation.turns import is_anchor, turn_errors
 from bnsumd.span import Span, samples
 
 span = Span.from_seconds
@@ -24,6 +24,11 @@ def test_a_worked_example():
 def test_finding_nothing_misses_everything():
     rates = turn_errors([], REFERENCE, samples(30), anchors=["bo"])
     assert (rates["anchor_mdr"], rates["der"], rates["change_mdr"]) == ((950, 950), (2850, 2850), (2, 2))
+
+
+def test_who_is_an_anchor():
+    assert is_anchor("anchor-0", []) and is_anchor("Host2", []) and not is_anchor("Hostetler", [])
+    assert is_anchor("anchor Ann", ["ann"]) and not is_anchor("anchor Bo", ["ann"])
 
 
 def test_shows_add_up_and_an_empty_whole_gives_no_figure():

@@ -85,6 +85,14 @@ def test_symmetric_uncertainty_of_a_worked_example():
 def test_too_few_marks_are_refused():
     with pytest.raises(BnsumdError, match="0 of 9 sentences"):
         fit(Examples(examples(0, 9).features, np.zeros(9, bool)), "")
+    with pytest.raises(BnsumdError, match="9 of 9 sentences"):  # as one fold of a comparison may have
+        fit_bayesian(Examples(examples(0, 9).features, np.ones(9, bool)), ["seconds"])
+
+
+def test_a_missing_feature_is_not_taken_for_a_large_one():
+    network, unseen = fit_bayesian(examples(0), ["names"]), examples(1).features
+    unseen.table[0, NAMES.index("names")] = np.nan
+    assert network.probability(unseen)[0] == pytest.approx(examples(0).labels.mean())
 
 
 @pytest.mark.parametrize(
