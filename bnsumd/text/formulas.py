@@ -62,7 +62,13 @@ CHANGING = _any(
 OPENER = _any(
     "^(?:(?:and|but) )?(?:in|as|after|with|according|amid|despite|following|although|though|while|due)",
     "^(?:(?:and|but) )?(?:meanwhile|now|finally|elsewhere|well|today|tonight|yesterday)|^(?:and|but|y|pero)$",
-    "^(?:(?:y|pero) )?(?:en|entre|tras|segun|aunque|mientras|ademas|hoy|ayer)|^(?:apres|selon|dans)",
+    "^(?:(?:y|pero) )?(?:en|entre|tras|segun|aunque|mientras|ademas|hoy|ayer|para|una vez|despues|pese)",
+    "^(?:apres|selon|dans)",
+)
+# What comes before a comma and one of these can stand alone, unless it is only the subject.
+AFTERTHOUGHT = _any(
+    "^(?:after|as|amid|but|because|despite|according|although|while|with|and|in|(?!including)\\w{3,}ing)",
+    "^(?:tras|despues|pero|porque|segun|aunque|mientras|con|y|\\w+[ae]ndo)",
 )
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from bnsumd.analysis import Story
-from bnsumd.listening.openings import story_starts
+from bnsumd.listening.openings import LEAD_SECONDS, story_starts
 from bnsumd.listening.prosody import boundary_odds
 from bnsumd.listening.segment import Hearing
 from bnsumd.span import Span, samples
@@ -37,7 +37,7 @@ def find_topics(
     sentences = [sentence for run in runs for sentence in run]
     said = dict(zip(sentences, opening_odds([one.text for one in sentences], language), strict=True))
     sounded = _by_ear(hearing, sentences)
-    bias = SHORT_SHOW_ODDS if hearing.length < SHORT_SHOW else 0
+    bias = SHORT_SHOW_ODDS if hearing.length < SHORT_SHOW and len(heard) <= 1 else 0
     for index, run in enumerate(runs):
         odds = [said[run[0]] + NEW_READER] + [
             said[this]
@@ -53,7 +53,7 @@ def find_topics(
         )
         before_report = index + 1 < len(runs) or hearing.length - span.end > SHORTEST_UNHEARD * 2
         places = [sentence.span.start for sentence in run]
-        places[0] -= SHORTEST_UNHEARD if tied else 0  # the story that it rounds off began before
+        places[0] -= samples(LEAD_SECONDS) if tied else 0  # the story that it rounds off has had its lead
         starts = story_starts(places, odds, span.end, before_report)
         expected = any(story.lead.overlap(span) > NEAR for story in heard)
         if expected:

@@ -18,6 +18,7 @@ from tests.tools.convert_whisper import model_folder
 
 ANCHOR, REPORTER = 0, 1
 PAUSE, CHARACTER = samples(0.5), 3 * HOP
+FALL = 8  # frames
 
 
 def whisper_model(size="tiny"):
@@ -50,11 +51,16 @@ class Spoken:
 
 
 def speak(*lines):
-    """Each line is the anchor's sentence, or (voice, sentence). A monotone with even pauses tells nothing."""
+    """Each line is the anchor's sentence, or (voice, sentence).
+
+    All pause and fall alike, so the ear tells that they are sentences but not which opens a story.
+    """
     cues, segments, at = [], [], PAUSE
     for voice, text in (line if isinstance(line, tuple) else (ANCHOR, line) for line in lines):
         cues.append(Cue(Span(at, at + len(text) * CHARACTER), text))
-        segments.append(phrase(cues[-1].span, voice))
+        pitch = np.full(cues[-1].span.length // HOP, 120.0)
+        pitch[-FALL:] = 95
+        segments.append(phrase(cues[-1].span, voice, pitch))
         at = cues[-1].span.end + PAUSE
     turns, stories = [], []
     for voice, group in groupby(segments, lambda segment: segment.voice):
