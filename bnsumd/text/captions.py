@@ -20,7 +20,7 @@ LATEST = 1e6  # seconds
 class _Segment(BaseModel):
     start: float = Field(alias="startTime", ge=0, le=LATEST)
     end: float = Field(alias="endTime", ge=0, le=LATEST)
-    body: str
+    body: str | None = None
 
 
 class _Document(BaseModel):
@@ -51,7 +51,7 @@ def _json(text: str) -> Iterator[Cue]:
     except ValidationError:
         return
     for segment in segments:
-        yield Cue(Span.from_seconds(segment.start, segment.end), _spoken(segment.body))
+        yield Cue(Span.from_seconds(segment.start, segment.end), _spoken(segment.body or ""))
 
 
 def _subtitles(text: str) -> Iterator[Cue]:

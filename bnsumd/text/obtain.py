@@ -1,7 +1,9 @@
 """A recording's words: the publisher's if they fit, else the recogniser's. Light until they are needed."""
 
+import logging
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from bnsumd.analysis import Analysis
@@ -12,15 +14,21 @@ from bnsumd.text.pauses import Pauses
 from bnsumd.text.settings import Transcription
 from bnsumd.text.transcript import Transcript
 
+log = logging.getLogger(__name__)
+
 SUFFIXES = (".json", ".vtt", ".srt")  # the best timed first
 MARGIN = samples(0.1)
 BRIDGE = samples(2)  # a window costs the same however little it holds
 
 
-def beside(path: Path) -> list[Path]:
-    """For news.mp3: news.srt, news.en.srt or news.mp3.srt, and the same in the other formats."""
+def beside(path: Path, language: str | None = None) -> list[Path]:
+    """For news.mp3: news.srt, news.en.srt or news.mp3.srt, and the same in the other formats.
+
+    Subtitles in another language than `language` are in step with the audio, but are not its words.
+    """
+    code = f"{re.escape(language)}|[a-z]{{3}}" if language else "[a-z]{2,3}"
     name = re.compile(
-        rf"{re.escape(path.stem)}({re.escape(path.suffix)}|\.[a-z]{{2,3}}([-_]\w+)?)?", re.IGNORECASE
+        rf"{re.escape(path.stem)}({re.escape(path.suffix)}|\.({code})([-_]\w+)?)?", re.IGNORECASE
     )
     found = [
         other
@@ -41,12 +49,12 @@ def obtain(
     progress: Callable[[], None] = lambda: None,
 ) -> Transcript | None:
     """None if there was no source of words. The recogniser hears only `spans`."""
-    ready = [transcription.published] if transcription.published else beside(path)
+    language = transcription.language and re.split("[-_]", transcription.language.lower())[0]  # pt-BR is pt
+    ready = beside(path, language)
     if not (transcription.model or (ready and has_extra("asr"))):
         return None
     require_extra("asr", "a transcript")
     pauses = Pauses(hearing)
-    language = transcription.language and transcription.language.lower().split("-")[0]  # pt-BR is pt
     for file in ready:
         from bnsumd.text.published import read_published
 
@@ -59,7 +67,11 @@ def obtain(
     from bnsumd.text.whisper import Whisper
 
     whisper = Whisper(transcription.model, language)
-    return dictate(whisper, blocks(path), _joined(spans), pauses, language, progress)
+    wanted = _joined(spans)
+    transcript = dictate(whisper, blocks(path), wanted, pauses, language, progress)
+    if wanted and not transcript.words:
+        log.warning("%s goes without words: the model garbles its speech; try a larger one", path.name)
+    return transcript
 
 
 def anchor_speech(analysis: Analysis) -> list[Span]:
@@ -78,8 +90,9 @@ def is_timed_json(path: Path) -> bool:
     """JSON beside a recording is more often labels, tags or our own output than a transcript."""
     if path.suffix.lower() != ".json" or not path.is_file():
         return False
-    with path.open("rb") as file:
+    with suppress(OSError), path.open("rb") as file:
         return b'"startTime"' in file.read(65_536)
+    return False
 
 
 def _may_be_transcript(path: Path) -> bool:

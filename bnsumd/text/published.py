@@ -25,8 +25,12 @@ LEAST_COVER = 0.6  # of the speech
 
 
 def read_published(path: Path, pauses: Pauses, length: int, language: str | None) -> Transcript | None:
-    with path.open("rb") as file:
-        data = file.read(MOST_BYTES + 1)
+    try:
+        with path.open("rb") as file:
+            data = file.read(MOST_BYTES + 1)
+    except OSError as error:
+        log.warning("%s is not used: %s", path.name, error.strerror)
+        return None
     words = spread(parse(str(from_bytes(data).best()))) if len(data) <= MOST_BYTES else []
     if words and matches(words, pauses, length):
         return Transcript(tuple(mark_sentences(words, pauses)), language or language_of(spell(words[:2000])))

@@ -2,13 +2,23 @@
 
 import json
 import shutil
+import sys
+import time
+from dataclasses import replace
 
 import pytest
 
 from bnsumd import sample
-from tests.rigs.daemon import Installation, wait_for
+from bnsumd.daemon import transcribing
+from bnsumd.store import stories
+from tests.rigs.daemon import Installation
+from tests.rigs.http import Site, item, rss
 from tests.rigs.spoken import whisper_model
 from tests.tools.scripts import srt
+
+
+def subtitles(recording):
+    return srt(json.loads(recording.with_suffix(".json").read_text())["sentences"])
 
 
 @pytest.fixture
@@ -18,30 +28,67 @@ def folder(tmp_path):
     return tmp_path / "in"
 
 
+@pytest.fixture(autouse=True)
+def usual_priority(monkeypatch):
+    """At its own, transcription would take minutes beside other tests."""
+    start = "from bnsumd.daemon import queues; queues.WordsQueue.niceness = 0\n"
+    start += "from bnsumd.cli.main import main; main()"
+    monkeypatch.setattr("tests.rigs.daemon.BNSUMD", [sys.executable, "-c", start])
+
+
+def titles(home):
+    (edition,) = home.items()
+    return [chapter["title"] for chapter in home.chapters(edition)]
+
+
 def test_the_queue_gives_waiting_stories_their_titles(tmp_path, folder):
     sources = [{"name": "Town", "folder": str(folder), "language": "en-GB"}]
     home = Installation(tmp_path, sources, transcription={"enabled": True, "model": whisper_model()})
-    with home.running():
-        wait_for(lambda: home.events("transcribed") or home.events("transcription failed"), 240)
-    assert "beavers" in home.query("SELECT transcript FROM analyses")[0][0].lower()
+    home.run("run", "--once")
+    for title, subject in zip(titles(home), ("hospital", "river", "championship"), strict=True):
+        assert subject in title
 
 
-def test_a_missing_model_does_not_hold_up_the_edition(tmp_path, folder):
+def test_a_missing_model_holds_up_no_edition_and_late_words_undo_no_correction(tmp_path, folder, monkeypatch):
     home = Installation(
         tmp_path, [{"name": "Town", "folder": str(folder)}], transcription={"enabled": True, "model": "./no"}
     )
     home.run("run", "--once")
-    assert len(home.chapters(home.items()[0])) == 3
+    assert len(titles(home)) == 3 and home.events("transcription failed")
+
+    ((id, path),) = home.query("SELECT id, path FROM recordings")
+    (home.home.root / path).with_suffix(".srt").write_text(subtitles(sample.EVENING))
+    analyse, listenings = transcribing.analyse, []
+
+    def corrected_meanwhile(*arguments, **options):
+        if not listenings:
+            with home.home.open() as db:
+                stories.save_analysis(db, id, replace(stories.load_analysis(db, id), stories=()))
+        listenings.append(analyse(*arguments, **options))
+        return listenings[-1]
+
+    monkeypatch.setattr(transcribing, "analyse", corrected_meanwhile)
+    transcribing.transcribe(home.config, home.config.sources[0], id, lambda: None)
+    assert len(listenings) == 2 and "Beavers" in home.query("SELECT transcript FROM analyses")[0][0]
 
 
-def test_words_give_titles_quotes_captions_and_muting(tmp_path, folder):
-    (folder / "evening.srt").write_text(
-        srt(json.loads(sample.EVENING.with_suffix(".json").read_text())["sentences"])
-    )
-    home = Installation(tmp_path, [{"name": "Town", "folder": str(folder)}], digest={"mute": ["beaver"]})
-    home.run("run", "--once")
-    (item,) = home.items()
-    first, second = (chapter["title"] for chapter in home.chapters(item))
-    assert "wing has opened" in first and "rowing club" in second
-    assert "wing has opened" in item.findtext("description")
-    assert "sixty beds" in home.audio(item).with_suffix(".vtt").read_text()
+def test_ready_words_give_titles_quotes_captions_and_each_story_once(tmp_path, folder):
+    """One station publishes its transcript in a feed; the other's lies beside a file, and is worded apart."""
+    reworded = subtitles(sample.EVENING).replace("has won", "has taken").replace("has opened", "is open")
+    (folder / "evening.srt").write_text(reworded)
+    with Site() as site:
+        transcript = site.serve("/words.srt", subtitles(sample.EVENING))
+        tag = f'<podcast:transcript url="{transcript}" type="application/x-subrip"/>'
+        episode = item("Evening", site.serve("/a.mp3", sample.EVENING.read_bytes()), time.time(), extra=tag)
+        sources = [
+            {"name": "Town", "folder": str(folder)},
+            {"name": "County", "feed": site.serve("/feed.xml", rss(episode))},
+        ]
+        home = Installation(tmp_path, sources, digest={"mute": ["beaver"]})
+        home.run("run", "--once")
+    first, second = titles(home)
+    assert "wing has opened" in first and "rowing club has won" in second
+    (edition,) = home.items()
+    notes = edition.findtext("description")
+    assert "cut the wait" in notes and notes.lower().count("also on town") == 2 and "Beavers" not in notes
+    assert "sixty beds" in home.audio(edition).with_suffix(".vtt").read_text()

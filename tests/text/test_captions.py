@@ -39,6 +39,7 @@ JSON = json.dumps(
     "text",
     [
         *(SRT, VTT, JSON),
+        JSON.replace("[{", '[{"startTime": 0, "endTime": 1, "body": null}, {'),
         SRT.replace("\n", "\r\n"),
         SRT.replace("\n\n", "\n"),
         SRT.replace("Next", "Ann Lee: Next"),

@@ -6,6 +6,8 @@ from bnsumd import sample
 from bnsumd.analyse import analyse
 from bnsumd.audio.decode import blocks
 from bnsumd.text.obtain import beside, obtain
+from bnsumd.text.pauses import Pauses
+from bnsumd.text.published import read_published
 from bnsumd.text.settings import Transcription
 from tests.tools.scripts import srt
 
@@ -26,7 +28,7 @@ def words_from(hearing, tmp_path):
     return read
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_transcript_in_step_is_used(words_from, encoding):
     transcript = words_from(srt(SENTENCES).replace("harbour", "café"), encoding)
     assert transcript.language == "en" and " café" in [word.text for word in transcript.words]
@@ -61,3 +63,14 @@ def test_which_files_are_beside_a_recording(tmp_path):
         "a [1].SRT",
         "a [1].mp3.srt",
     ]
+
+
+def test_subtitles_in_another_language_are_not_the_words(tmp_path):
+    for name in ("a.de.srt", "a.es-MX.srt"):
+        (tmp_path / name).touch()
+    assert [path.name for path in beside(tmp_path / "a.mp3", "es")] == ["a.es-MX.srt"]
+
+
+def test_a_transcript_that_cannot_be_read_is_passed_over(hearing, tmp_path, caplog):
+    assert read_published(tmp_path / "gone.srt", Pauses(hearing), hearing.length, None) is None
+    assert "gone.srt is not used: No such file" in caplog.text

@@ -30,12 +30,13 @@ def test_only_the_anchor_is_transcribed_and_clips_end_on_sentences():
     assert not any(map(transcript.within, reports))
 
 
-def test_hindi_that_a_small_model_garbles_is_neither_shown_nor_acted_on(tmp_path):
+def test_hindi_that_a_small_model_garbles_is_neither_shown_nor_acted_on(tmp_path, caplog):
     path = tmp_path / "news.mp3"
     path.write_bytes(shared("unlabelled/hindi-shimla.mp3").read_bytes()[:400_000])
     hearing, heard = analyse(blocks(path))
     analysis, transcript = apply_method(path, hearing, heard, "anchor", Transcription(whisper_model()))
     assert heard.stories and analysis == heard and not transcript.words
+    assert "news.mp3 goes without words" in caplog.text
 
 
 def test_a_wrong_model_or_language_names_the_mend(tmp_path):
