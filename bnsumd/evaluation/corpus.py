@@ -24,6 +24,7 @@ from bnsumd.text.obtain import obtain
 from bnsumd.text.pauses import Pauses
 from bnsumd.text.sentences import Sentence, find_sentences
 from bnsumd.text.settings import Transcription
+from bnsumd.text.stretches import all_speech
 from bnsumd.text.transcript import Transcript
 
 NO_SUMMARY = 'no summary is marked in these labels; name each stretch that belongs in it "keep"'
@@ -71,7 +72,7 @@ def load(path: Path, labels: Sequence[Path], transcription: Transcription) -> Sh
     references = [read_reference(file, analysis.length) for file in labels]
     transcript = None
     if any(reference.is_marked or reference.text for reference in references):
-        transcript = obtain(path, hearing, [turn.span for turn in analysis.turns], transcription)
+        transcript = obtain(path, hearing, all_speech(analysis), transcription)
     return Show(path, hearing, analysis, transcript or Transcript(), references)
 
 

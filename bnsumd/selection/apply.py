@@ -10,10 +10,11 @@ from bnsumd.extras import require_extra
 from bnsumd.listening.segment import Hearing
 from bnsumd.selection.methods import METHODS, SENTENCE_METHODS
 from bnsumd.span import Span
-from bnsumd.text.obtain import anchor_speech, obtain
+from bnsumd.text.obtain import obtain
 from bnsumd.text.pauses import Pauses
 from bnsumd.text.sentences import find_sentences
 from bnsumd.text.settings import Transcription
+from bnsumd.text.stretches import all_speech, anchor_speech
 from bnsumd.text.transcript import Transcript
 
 
@@ -56,7 +57,7 @@ def apply_method(
 
 def speech_for(method: str, analysis: Analysis) -> list[Span]:
     """What a method needs the words of."""
-    return [turn.span for turn in analysis.turns] if method in SENTENCE_METHODS else anchor_speech(analysis)
+    return all_speech(analysis) if method in SENTENCE_METHODS else anchor_speech(analysis)
 
 
 def with_words(

@@ -9,7 +9,7 @@ import numpy as np
 from bnsumd.audio.mono import Samples
 from bnsumd.span import Span, samples
 from bnsumd.text.pauses import Pauses
-from bnsumd.text.punctuation import mark_sentences, split
+from bnsumd.text.punctuation import BREATH, mark_sentences, split
 from bnsumd.text.transcript import Transcript, Word, spell
 from bnsumd.text.trust import is_sound, skips
 from bnsumd.text.whisper import LONGEST_WINDOW, Whisper
@@ -95,6 +95,8 @@ def _whole_sentences(
         end = _late_in(pauses.between(sentence[-1].span, following[0].span)) if following else window.end
         advanced = at - window.start >= LEAST_STEP
         if skips(sentence, Span(at, end), pauses):
+            if (stopped := _stopped_after(sentence, at, pauses)) and stopped - window.start >= LEAST_STEP:
+                return [*kept, *sentence], min(stopped, window.end)
             return (kept, at) if advanced else ([], min(window.end, max(end, window.start + LEAST_STEP)))
         if not following and not final:
             if advanced:
@@ -103,6 +105,13 @@ def _whole_sentences(
         kept += sentence
         at = min(end, window.end)
     return kept, at
+
+
+def _stopped_after(sentence: Sequence[Word], start: int, pauses: Pauses) -> int | None:
+    """Where to go on from, if the sentence is whole and only what follows it was skipped."""
+    pause = pauses.after(sentence[-1].span)
+    is_whole = sentence[-1].last and pause.length >= BREATH
+    return _late_in(pause) if is_whole and not skips(sentence, Span(start, pause.end), pauses) else None
 
 
 def _late_in(pause: Span) -> int:

@@ -2,14 +2,13 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from bnsumd.analysis import Analysis
 from bnsumd.extras import has_extra, require_extra
 from bnsumd.listening.segment import Hearing
-from bnsumd.span import Span, samples
+from bnsumd.span import Span
 from bnsumd.text.pauses import Pauses
 from bnsumd.text.settings import Transcription
 from bnsumd.text.transcript import Transcript
@@ -17,8 +16,6 @@ from bnsumd.text.transcript import Transcript
 log = logging.getLogger(__name__)
 
 SUFFIXES = (".json", ".vtt", ".srt")  # the best timed first
-MARGIN = samples(0.1)
-BRIDGE = samples(2)  # a window costs the same however little it holds
 
 
 def beside(path: Path, language: str | None = None) -> list[Path]:
@@ -44,7 +41,7 @@ def beside(path: Path, language: str | None = None) -> list[Path]:
 def obtain(
     path: Path,
     hearing: Hearing,
-    spans: Iterable[Span],
+    spans: Sequence[Span],
     transcription: Transcription,
     progress: Callable[[], None] = lambda: None,
 ) -> Transcript | None:
@@ -67,23 +64,10 @@ def obtain(
     from bnsumd.text.whisper import Whisper
 
     whisper = Whisper(transcription.model, language)
-    wanted = _joined(spans)
-    transcript = dictate(whisper, blocks(path), wanted, pauses, language, progress)
-    if wanted and not transcript.words:
+    transcript = dictate(whisper, blocks(path), spans, pauses, language, progress)
+    if spans and not transcript.words:
         log.warning("%s goes without words: the model garbles its speech; try a larger one", path.name)
     return transcript
-
-
-def anchor_speech(analysis: Analysis) -> list[Span]:
-    """All that the default method can use: the leads, and the anchors' turns other than their questions."""
-    questions = [remark.span for remark in analysis.remarks if remark.kind == "question"]
-    return [story.lead for story in analysis.stories] + [
-        turn.span
-        for turn in analysis.turns
-        if turn.anchor
-        and analysis.is_news
-        and sum(map(turn.span.overlap, questions)) < 0.8 * turn.span.length
-    ]
 
 
 def is_timed_json(path: Path) -> bool:
@@ -97,13 +81,3 @@ def is_timed_json(path: Path) -> bool:
 
 def _may_be_transcript(path: Path) -> bool:
     return is_timed_json(path) or (path.suffix.lower() != ".json" and path.is_file())
-
-
-def _joined(spans: Iterable[Span]) -> list[Span]:
-    joined: list[Span] = []
-    for span in sorted(spans):
-        if joined and span.start - joined[-1].end < BRIDGE:
-            joined[-1] = Span(joined[-1].start, max(joined[-1].end, span.end + MARGIN))
-        else:
-            joined.append(Span(max(0, span.start - MARGIN), span.end + MARGIN))
-    return joined

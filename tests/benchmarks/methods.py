@@ -21,6 +21,7 @@ from bnsumd.span import RATE
 from bnsumd.store import codec
 from bnsumd.text.obtain import obtain
 from bnsumd.text.settings import Transcription
+from bnsumd.text.stretches import all_speech
 from bnsumd.text.transcript import Transcript
 from tests.rigs.require import SHARED
 
@@ -33,7 +34,7 @@ def load(path, cache, model):
     hearing, analysis = analyse(blocks(path))
     kept = cache / f"{path.stem}.words"
     if not kept.exists():
-        transcript = obtain(path, hearing, [turn.span for turn in analysis.turns], Transcription(model))
+        transcript = obtain(path, hearing, all_speech(analysis), Transcription(model))
         kept.write_text(codec.dump(Transcript, transcript))
     reference = read_reference(path.with_suffix(".json"), analysis.length)
     return Show(path, hearing, analysis, codec.load(Transcript, kept.read_text()), [reference])

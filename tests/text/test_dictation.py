@@ -7,10 +7,12 @@ from hypothesis import strategies as st
 
 from bnsumd.span import Span, samples
 from bnsumd.text.dictation import Tape, dictate
+from bnsumd.text.punctuation import mark_sentences, split
+from bnsumd.text.stretches import all_speech, anchor_speech
 from bnsumd.text.transcript import spell
 from bnsumd.text.trust import is_sound
 from bnsumd.text.whisper import Heard
-from tests.rigs.spoken import speak
+from tests.rigs.spoken import REPORTER, speak
 from tests.tools.scripts import stories
 
 SCRIPT = [text for story in stories()[:8] for text, _ in story]
@@ -55,6 +57,20 @@ def test_a_sentence_that_is_always_skipped_in_is_left_out_whole():
     gap = Span(SPOKEN.cues[6].span.start + samples(1), SPOKEN.cues[6].span.end - samples(1))
     text = dictated(Recogniser(lambda words, _: [word for word in words if not gap.overlap(word.span)]))
     assert text == " ".join(SCRIPT[:6] + SCRIPT[7:])
+
+
+def test_a_model_that_stops_after_one_sentence_loses_nothing():
+    def first_sentence(words, call):
+        return list(next(split(mark_sentences(words, SPOKEN.pauses)))) if call == 2 else words
+
+    assert dictated(Recogniser(first_sentence)) == " ".join(SCRIPT)
+
+
+def test_a_lead_never_shares_a_window_with_a_sound_bite():
+    analysis = speak(SCRIPT[0], (REPORTER, SCRIPT[1]), (REPORTER + 1, SCRIPT[2]), SCRIPT[3]).analysis
+    lead, bites, next_lead = all_speech(analysis)
+    assert [lead, next_lead] == anchor_speech(analysis)
+    assert lead.end <= bites.start < bites.end <= next_lead.start
 
 
 def test_a_looping_window_is_left_out():
