@@ -129,7 +129,7 @@ class LiveSources:
         crashes = self._crashes.get(number, (0, now))[0] if now - child.started_at < STEADY_SECONDS else 0
         self._crashes[number] = crashes + 1, now + RESTART_SECONDS[min(crashes, len(RESTART_SECONDS) - 1)]
         self._end([number], grace=0)
-        if code == 0:  # it gave up on a driver, and has said so itself
+        if code == 0:  # it asked to be replaced, and has told of any fault itself
             return
         fate = (
             "hung" if code is None else f"crashed ({signal.strsignal(-code) if code < 0 else 'see the log'})"

@@ -1,5 +1,6 @@
 """The live process: waits for a window, listens, and reconnects. `daemon.live` starts it."""
 
+import math
 import os
 import signal
 import sqlite3
@@ -26,6 +27,8 @@ EARLY_SECONDS = 5  # connecting takes a moment, and bulletins start on the dot
 RECHECK_CLOCK_SECONDS = 30
 BACK_OFF_SECONDS = (1, 1, 2, 4, 8, 15, 30)
 PATIENCE_SECONDS = {"device": 15, "stream": 180}
+# Each search for a card leaks some kilobytes inside PortAudio, which only a new process gives back.
+MOST_ATTEMPTS = {"device": 500, "stream": math.inf}
 STOP_PATIENCE_SECONDS = 1
 STOP_SECONDS = 4
 FAULTS = (BnsumdError, OSError, sqlite3.OperationalError)
@@ -58,18 +61,20 @@ class Loop:
         self._recorder = Recorder(station)
         self._zone = station.config.digest.zone
         self._patience = PATIENCE_SECONDS[station.source.kind]
+        self._attempts_left = MOST_ATTEMPTS[station.source.kind]
         self._level: float | None = None
 
     def run(self) -> None:
-        """Returns when told to stop, or when a driver has hung."""
+        """Returns when told to stop, or when a new process must take over."""
         failures = 0
-        while not self._parent.stopping.is_set():
+        while self._attempts_left and not self._parent.stopping.is_set():
             now = time.time()
             opening = next_opening(self._recorder.windows, self._zone, now)
             if now < opening.start - EARLY_SECONDS:
                 failures = 0  # or a stumble as the window opens would cost the top of the bulletin
                 self._idle(min(opening.start - EARLY_SECONDS - now, RECHECK_CLOCK_SECONDS))
                 continue
+            self._attempts_left -= 1
             try:
                 self._listen(opening.end)
             except FAULTS as error:

@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -46,6 +47,14 @@ def test_it_tries_only_in_its_windows_and_backs_off_afresh_in_each(station, monk
     process.Loop(replace(station, source=source), connect, parent).run()
     delays = [-5, -4, -3, -1, 3, 11, 26, 56, 86, 116]
     assert attempts == [hour * HOUR + delay for hour in (1, 2) for delay in delays]
+
+
+def test_a_process_that_has_long_sought_its_card_makes_way_for_a_new_one(station, monkeypatch):
+    parent, connect = Parent(now=0, until=HOUR), Mock(side_effect=BnsumdError("no input device"))
+    monkeypatch.setattr(process, "time", parent.clock)
+    monkeypatch.setitem(process.MOST_ATTEMPTS, "device", 9)
+    process.Loop(station, connect, parent).run()
+    assert (connect.call_count, parent.stopping.is_set()) == (9, False)
 
 
 def test_pauses_between_segments_cost_no_extra_writes(station, monkeypatch):

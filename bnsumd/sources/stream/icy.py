@@ -1,7 +1,7 @@
 """Old Shoutcast servers answer "ICY 200 OK", which is HTTP/1.0 in all but its first word."""
 
 import ssl
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import httpcore
@@ -10,15 +10,16 @@ import httpx
 from bnsumd.sources.http import Web
 
 ICY = b"ICY "
+# One for all connections: a dead station is tried all day, and each would leave a megabyte to the collector.
+_trust = cache(httpx.create_ssl_context)
 
 
 class RadioWeb(Web):
     @cached_property
     def _transport(self) -> httpx.AsyncHTTPTransport:
-        trust = httpx.create_ssl_context()
-        transport = httpx.AsyncHTTPTransport(verify=trust)
+        transport = httpx.AsyncHTTPTransport(verify=_trust())
         # httpx has no argument for the network backend.
-        transport._pool = httpcore.AsyncConnectionPool(trust, network_backend=_Backend())
+        transport._pool = httpcore.AsyncConnectionPool(_trust(), network_backend=_Backend())
         return transport
 
 

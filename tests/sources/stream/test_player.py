@@ -1,11 +1,15 @@
+import ssl
+import subprocess
 import time
+from functools import partial
 
 import pytest
 
 from bnsumd.config import Source
 from bnsumd.sources import guard
-from bnsumd.sources.stream import client
+from bnsumd.sources.stream import client, icy
 from bnsumd.sources.stream.player import ONE_RECORDING, Stream
+from tests.rigs.require import program
 from tests.rigs.transmitter import Transmitter, reply
 
 ENDED = (4, "the station ended the stream")
@@ -135,3 +139,19 @@ def test_the_login_goes_to_the_station_s_own_server_only(server, remote, encode,
     remote.routes["/"] = reply(encode("a.mp3"))
     assert hear(server.url("/"), username="me", password="hush") == ENDED
     assert ["Authorization" in each.requests[0] for each in (server, remote)] == [True, False]
+
+
+def test_https_plays_only_with_a_trusted_certificate(encode, hear, tmp_path, monkeypatch):
+    options = "req -x509 -newkey ed25519 -nodes -subj /CN=radio -addext subjectAltName=IP:127.0.0.1"
+    command = [program("openssl"), *options.split(), "-keyout", "key", "-out", "certificate"]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    context, server = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), Transmitter()
+    context.load_cert_chain(tmp_path / "certificate", tmp_path / "key")
+    server.socket = context.wrap_socket(server.socket, server_side=True)
+    with server:
+        url = server.serve("/", reply(encode("a.mp3"), status="ICY 200 OK")).replace("http", "https")
+        assert "certificate" in hear(url)[1]
+        monkeypatch.setattr(
+            icy, "_trust", partial(ssl.create_default_context, cafile=tmp_path / "certificate")
+        )
+        assert hear(url) == ENDED
