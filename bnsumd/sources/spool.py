@@ -12,7 +12,7 @@ import soundfile
 from bnsumd.audio.mono import Samples
 
 SYNC_SECONDS = 5
-COMPRESSION = 0.5  # Vorbis quality 5: about 70 kbit/s
+COMPRESSION = 0.5  # Vorbis quality 5: about 80 kbit/s at 44.1 kHz
 PAGE_HEADER = struct.Struct("<6xq12xB")  # the samples so far, and the length of the table of sizes
 
 
