@@ -2,17 +2,28 @@
 
 import math
 from collections.abc import Sequence
+from statistics import median
 
 from bnsumd.span import RATE
 
 STORY_SECONDS, STORY_SPREAD = 34.0, 0.55  # a log-normal: read stories last from a quarter to a whole minute
 LEAD_SECONDS = 21.0  # the lead to a report is shorter
 SHORTEST, LONGEST = 5.0, 300.0
+BRISKEST, SLOWEST = 0.55, 1.2  # a show's pace
+DOUBT = 1.0  # leads: a few say little about the pace
 EAGERNESS = 1.0  # log-odds: a missed story is worse than an extra clip
 UNLIKELY = -6.0  # log-odds below which a place is not even tried
 
 
-def story_starts(starts: Sequence[int], odds: Sequence[float], end: int, before_report: bool) -> list[int]:
+def show_pace(leads: Sequence[float]) -> float:
+    """How long this show's stories are beside the usual, from the seconds that its leads to reports last."""
+    pace: float = (median(leads or [LEAD_SECONDS]) / LEAD_SECONDS) ** (len(leads) / (len(leads) + DOUBT))
+    return min(max(pace, BRISKEST), SLOWEST)
+
+
+def story_starts(
+    starts: Sequence[int], odds: Sequence[float], end: int, before_report: bool, pace: float = 1.0
+) -> list[int]:
     """The indices at which stories begin, the first always among them.
 
     `starts` are the places where one could, and `odds` the log-odds of each from what is heard or said there.
@@ -22,7 +33,7 @@ def story_starts(starts: Sequence[int], odds: Sequence[float], end: int, before_
     best, came_from = [0.0], [0]
     for stop in range(1, len(times)):
         last = stop == len(places)
-        usual = LEAD_SECONDS if last and before_report else STORY_SECONDS
+        usual = pace * (LEAD_SECONDS if last and before_report else STORY_SECONDS)
         options = [(best[stop - 1] + _plausibility(times[stop] - times[stop - 1], usual), stop - 1)]
         for start in range(stop - 2, -1, -1):
             if times[stop] - times[start] > LONGEST:

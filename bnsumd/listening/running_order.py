@@ -9,7 +9,7 @@ from bnsumd.analysis import Remark, Stop, Story
 from bnsumd.listening.anchors import SHORTEST_REPORT, is_question, stretches
 from bnsumd.listening.asides import LONGEST_GREETING, closing, opening_length, welcome_length
 from bnsumd.listening.lines import Line, extent
-from bnsumd.listening.openings import story_starts
+from bnsumd.listening.openings import show_pace, story_starts
 from bnsumd.listening.speakers import Speech
 from bnsumd.span import samples
 
@@ -39,14 +39,18 @@ def running_order(
     ]
     show_seconds = sum(speech.seconds for speech in speeches)
     pieces: list[Passage] = []
-    for part in _passages(lines, speeches[opening:], anchors):
+    parts = list(_passages(lines, speeches[opening:], anchors))
+    pace = show_pace(
+        [extent(one.lines).seconds for one in parts if isinstance(one, Passage) and one.before_report]
+    )
+    for part in parts:
         if isinstance(part, Remark):
             remarks.append(part)
             continue
         if not pieces and not remarks and (welcome := welcome_length(part.lines)):
             remarks.append(Remark(extent(part.lines[:welcome]), "greeting"))
             part = replace(part, lines=part.lines[welcome:])
-        pieces += _split(part, SHORT_SHOW_ODDS if show_seconds < SHORT_SHOW else 0)
+        pieces += _split(part, SHORT_SHOW_ODDS if show_seconds < SHORT_SHOW else 0, pace)
     show_end = lines[speeches[-1]][-1].span.end
     while len(pieces) > 1 and not pieces[-1].before_report:
         earlier = [line for piece in pieces[:-1] for line in piece.lines]
@@ -108,10 +112,10 @@ def _passages(
         yield Passage(passage, before_report=False)
 
 
-def _split(passage: Passage, bias: float) -> list[Passage]:
+def _split(passage: Passage, bias: float, pace: float) -> list[Passage]:
     lines = passage.lines
     places, odds = [line.span.start for line in lines], [line.new_story + bias for line in lines]
-    starts = story_starts(places, odds, lines[-1].span.end, passage.before_report)
+    starts = story_starts(places, odds, lines[-1].span.end, passage.before_report, pace)
     ends = [*starts[1:], len(lines)]
     return [
         Passage(lines[a:b], passage.before_report and b == len(lines))
