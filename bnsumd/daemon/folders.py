@@ -138,13 +138,13 @@ class Watcher(events.FileSystemEventHandler):
     def _scan(self, db: Database, source: Source) -> str | None:
         """Gives a warning if something could not be taken."""
         assert source.folder
-        self._watch(source)
         seen, now, warning = folder_files.seen(db, self._id), time.time(), None
         new = [
             file
             for file in recordings_in(source.folder, apart_from=self._home.root)
             if not (file in seen or wrong_title(source, file.title) or wrong_age(source, file.modified, now))
         ]
+        self._watch(source)  # only now that it is there: a watch that fails leaves files open
         for file in sorted(self._settling.finished(new, now), key=lambda file: -file.modified_ns):
             if self._stopped.is_set():
                 break
@@ -170,10 +170,11 @@ class Watcher(events.FileSystemEventHandler):
             return
         self._unwatch()
         observer = Observer()
-        self._observer = source, observer  # even one that fails to start holds threads until it is stopped
-        with suppress(OSError):  # the folder is missing, or the system is out of watches; rescans remain
+        self._observer = source, observer  # even if it fails, so that each scan does not start another
+        with suppress(OSError):  # the system is out of watches; rescans remain
             observer.schedule(self, source.location, recursive=True, event_filter=CHANGES)
             observer.start()
+        self._wake.set()  # for what came before the watch
 
     def _unwatch(self) -> None:
         if self._observer:

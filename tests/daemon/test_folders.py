@@ -122,12 +122,14 @@ def test_a_missing_folder_shows_and_is_taken_up_when_it_appears(watched):
     assert watched.health.error is None
 
 
-def test_a_folder_that_stays_missing_keeps_failing_and_leaks_no_threads(watched):
+def test_a_folder_that_stays_missing_keeps_failing_and_leaks_nothing(watched):
+    def watches():
+        return sum("inotify" in os.path.realpath(path) for path in Path("/proc/self/fd").iterdir())
+
+    before = watches()
     watched.start(rescan=0.01, folder=watched.folder / "mount")
-    before = threading.active_count()
     wait_for(lambda: watched.health.keeps_failing(time.time()), 60)
-    watched.folders.stop()
-    wait_for(lambda: threading.active_count() < before, 60)
+    assert watches() <= before
 
 
 def test_a_mount_that_hangs_shows_until_it_answers(watched, monkeypatch):
