@@ -27,7 +27,7 @@ LONGEST_REPORT = 150.0
 MOST_ANCHORS = 5
 CO_ANCHOR = 3.0  # the evidence, in leads and explained turns, that a second anchor needs
 KNOWN = 2.7  # what it counts to have presented this source before
-UNLIKE, ALIKE = 0.5, 0.8  # cosines between which a voice grows likelier to be an anchor's, changed
+UNLIKE, ALIKE = 0.4, 0.8  # cosines between which a voice grows likelier to be an anchor's, changed
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,7 +119,7 @@ def _fit(speeches: Sequence[Speech], anchors: frozenset[int], prints: Mapping[in
             fit += min(part.seconds, 60) / 600  # between equals, the one who says more
             # An anchor hands over to a reporter, hardly ever to another anchor.
             pairs = [(a.voice, b.voice) for a, b in pairwise(part.speeches) if b.seconds > SHORTEST_LEAD]
-            fit -= sum(float(prints[a] @ prints[b]) < UNLIKE for a, b in pairs)
+            fit -= sum(float(prints[a] @ prints[b]) < ALIKE for a, b in pairs)
         else:
             handed = index > 0 and not part.speeches[0].after_music
             fit -= _unexplained(part, handed and (index > 1 or parts[0].seconds >= SHORTEST_LEAD))
