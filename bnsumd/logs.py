@@ -8,8 +8,8 @@ from structlog.typing import EventDict, Processor, WrappedLogger
 
 from bnsumd.secrets import redact
 
-# They narrate each request, with its address.
-TALKATIVE = ("httpx", "httpcore", "apscheduler", "uvicorn", "watchdog")
+# They narrate each step, and some give addresses.
+TALKATIVE = ("httpx", "httpcore", "apscheduler", "uvicorn", "watchdog", "faster_whisper")
 
 
 def configure() -> None:

@@ -75,7 +75,7 @@ def _diagnosis(head: bytes) -> str:
     if text.startswith(b"<") and (b"<rss" in text or b"<feed" in text):
         return "is a feed, not audio: follow it with `bnsumd add`"
     if text.startswith(b"<"):
-        return "is a web page (HTML), not audio: the server probably sent an error or a login page"
+        return "is a web page (HTML), not audio: an error or a login page was probably saved in its place"
     if text.startswith((b"#extm3u", b"[playlist]", b"ffconcat", b"http://", b"https://")):
         return "is a playlist, not audio: follow a live stream with `bnsumd add`"
     if head[4:8] == b"ftyp":

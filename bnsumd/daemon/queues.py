@@ -50,9 +50,10 @@ class Queue(ABC):
             except DiskFull:
                 raise
             except JobFailed as error:
-                log.warning(f"{self.name} failed", source=source.name, title=recording.title, cause=error)
-                # To the listener, a path in our data folder says nothing.
-                cause = str(error).replace(str(self._context.home.root / (recording.path or "")), "the audio")
+                # To the listener, the name of our own copy says nothing.
+                copy = self._context.home.root / (recording.path or "")
+                cause = str(error).replace(str(copy), "the audio").replace(copy.name, "the audio")
+                log.warning(f"{self.name} failed", source=source.name, title=recording.title, cause=cause)
                 self._failed(db, recording, redact(cause), is_final=isinstance(error, JobRefused))
         return True
 

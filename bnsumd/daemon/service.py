@@ -34,7 +34,7 @@ class Service:
         """The stamp is from before the file was read, so that an edit during start-up is noticed."""
         self._core, self._context = core, core.context
         self._config_path = config_path
-        self._config_stamp = config_stamp
+        self._config_stamp = self._last_seen = config_stamp
         self._supervisor = Supervisor()
         self._publishing = Lane("publishing", self._publish, 4 * LATE_GATHER_SECONDS)
         self._alerting = Lane("the webhook", Alerts(core.context).step, 600)
@@ -60,7 +60,7 @@ class Service:
             self._alerting.start()
             self._announce()
             while (received := self._tick()) not in (signal.SIGTERM, signal.SIGINT):
-                if received == signal.SIGHUP or file_stamp(self._config_path) != self._config_stamp:
+                if received == signal.SIGHUP or self._config_changed():
                     self._reload()
         finally:
             self._supervisor.tell(STOPPING=1)
@@ -121,6 +121,11 @@ class Service:
         parts = {lane.name: lane.stuck for lane in self._lanes}
         parts |= {"polling": self._core.gatherer.intake.stuck, "the web server": self._server.stuck}
         return [name for name, stuck in parts.items() if stuck]
+
+    def _config_changed(self) -> bool:
+        """Only once it has rested for a tick: a file that is half written would drop sources."""
+        before, self._last_seen = self._last_seen, file_stamp(self._config_path)
+        return before == self._last_seen != self._config_stamp
 
     def _reload(self) -> None:
         self._config_stamp = file_stamp(self._config_path)
