@@ -13,28 +13,14 @@ from tests.benchmarks.row import Row, table
 from tests.rigs.ffmpeg import ffmpeg
 
 ROUNDS = 3
+MONO_TO_NOWHERE = ("-ar", 16_000, "-ac", 1, "-f", "null", "-")
 # The slow encoders get ten minutes, repeated to an hour.
 OTHER_FORMATS = {"AAC": (".m4a", "-b:a", "128k", "-aac_coder", "fast"), "Opus": (".opus", "-b:a", "64k")}
 
 
 def compare(recording, scratch, rounds=ROUNDS):
     """The median ratio, a description, and our megabytes. Turns alternate, so that a busy spell hits both."""
-    decode = (
-        "ffmpeg",
-        "-v",
-        "error",
-        "-threads",
-        1,
-        "-i",
-        recording,
-        "-ar",
-        16_000,
-        "-ac",
-        1,
-        "-f",
-        "null",
-        "-",
-    )
+    decode = ("ffmpeg", "-v", "error", "-threads", 1, "-i", recording, *MONO_TO_NOWHERE)
     pairs = [(cost(*BNSUMD, "summarize", recording, "-o", scratch), cost(*decode)) for _ in range(rounds)]
     ratio = median(ours.cpu / theirs.cpu for ours, theirs in pairs)
     ours, theirs = (median(each.cpu for each in side) for side in zip(*pairs, strict=True))

@@ -3,8 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bnsumd.listening.memory import correct, remember
+from bnsumd.listening.openings import show_pace, story_starts
 from bnsumd.listening.stories import find_stories
-from bnsumd.span import RATE
+from bnsumd.span import RATE, samples
 from tests.rigs.hearings import hearing, starts, voiceprint
 
 BULLETIN = "anchor:20 one:30 anchor:20 two:30 anchor:20 three:30"
@@ -31,6 +32,10 @@ def test_greeting_questions_and_sign_off_are_not_stories():
     )
     assert starts(found) == [15, 105]
     assert remarks(found) == ["greeting", "question", "sign-off"]
+
+
+def test_a_bed_that_is_heard_in_a_pause_does_not_make_a_greeting_of_the_first_sentence():
+    assert starts(stories(f"music:5 anchor:5:bed music:1 {BULLETIN}"))[0] == 5
 
 
 def test_headlines_over_the_theme_are_not_played_as_well_as_the_stories():
@@ -63,13 +68,14 @@ def test_two_readers_who_take_turns_both_tell_stories():
 
 
 def test_a_lone_readers_stories_begin_at_long_pauses_and_high_pitch():
-    assert starts(stories("anchor:40 anchor:25:new anchor:50:new anchor:35:new anchor:30:new")) == [
-        0,
-        41,
-        66,
-        116,
-        151,
-    ]
+    found = stories("anchor:40 anchor:25:new anchor:50:new anchor:35:new anchor:30:new")
+    assert starts(found) == [0, 41, 66, 116, 151]
+
+
+@pytest.mark.parametrize(("lead", "expected"), [(12, [0, 1, 2]), (30, [0, 2])])
+def test_a_doubtful_start_counts_in_a_brisk_show_and_not_in_a_slow_one(lead, expected):
+    places = [samples(seconds) for seconds in (0, 13, 26)]
+    assert story_starts(places, [9, 0, 9], samples(50), False, show_pace([lead] * 5)) == expected
 
 
 def test_an_advert_that_comes_twice_is_no_anchor():
