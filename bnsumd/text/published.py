@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
@@ -20,7 +20,9 @@ log = logging.getLogger(__name__)
 MOST_BYTES = 20_000_000  # ten hours timed word by word are about half of this
 PAUSE, NEAR = samples(0.15), samples(0.3)
 IN_STEP = 0.85  # how often a sentence of a true transcript starts at a pause
-CONVINCING, ADRIFT = 3.0, 7.0  # log-odds: for the whole, and against any one stretch
+GAIN, LEAST_CHANCE = 3.0, 0.05  # where pauses are few: this many times as often as by chance
+AROUND, STEP = samples(10), samples(0.25)
+CONVINCING, ADRIFT = 3.0, 5.0  # log-odds: for the whole, and against any one stretch
 LEAST_COVER = 0.6  # of the speech
 
 
@@ -53,22 +55,31 @@ def matches(words: Sequence[Word], pauses: Pauses, length: int) -> bool:
     whole = Span(words[0].span.start, words[-1].span.end)
     if whole.end > length + samples(2) or pauses.speech(whole) < LEAST_COVER * pauses.speech(Span(0, length)):
         return False
-    marks = {whole.start, whole.end}
-    for before, after in pairwise(words):
-        if after.span.start - before.span.end > PAUSE and FULL_STOP.search(before.text):
-            marks |= {before.span.end, after.span.start}
-        elif after.span.start - before.span.end > 2 * NEAR or FULL_STOP.search(before.text):
-            marks.add(after.span.start)
-    grid = range(whole.start, whole.end + 1, samples(0.25))
-    chance = min(0.8, max(0.1, sum(_at_pause(at, pauses) for at in grid) / len(grid)))
-    hit, miss = math.log(IN_STEP / chance), math.log((1 - IN_STEP) / (1 - chance))
-    total = run = worst = 0.0
-    for mark in sorted(marks):
-        evidence = hit if _at_pause(mark, pauses) else miss
-        total += evidence
+    total = run = worst = best = 0.0
+    for edges in _breaks(words):
+        # Hurried speech and speech over music have few pauses, and a miss there says little.
+        around = range(edges[0] - AROUND, edges[-1] + AROUND, STEP)
+        chance = min(0.8, max(LEAST_CHANCE, sum(_at_pause(at, pauses) for at in around) / len(around)))
+        in_step = min(IN_STEP, GAIN * chance)
+        hit, miss = math.log(in_step / chance), math.log((1 - in_step) / (1 - chance))
+        weight = len(edges) ** -0.5  # the two edges of one pause are not independent
+        evidence = weight * sum(hit if _at_pause(at, pauses) else miss for at in edges)
+        total, best = total + evidence, best + weight * hit * len(edges)
         run = min(0, run + evidence)
         worst = min(worst, run)
-    return total >= min(CONVINCING, 0.7 * hit * len(marks)) and worst > -ADRIFT
+    return total >= min(CONVINCING, 0.5 * best) and worst > -ADRIFT
+
+
+def _breaks(words: Sequence[Word]) -> Iterator[list[int]]:
+    """For each break between sentences, the times at which speech is said to stop and start."""
+    yield [words[0].span.start]
+    for before, after in pairwise(words):
+        gap, stopped = after.span.start - before.span.end, FULL_STOP.search(before.text)
+        if stopped and gap > PAUSE:
+            yield [before.span.end, after.span.start]
+        elif stopped or gap > 2 * NEAR:
+            yield [after.span.start]
+    yield [words[-1].span.end]
 
 
 def _at_pause(at: int, pauses: Pauses) -> bool:

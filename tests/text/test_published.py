@@ -1,15 +1,18 @@
 import json
+from dataclasses import replace
 
 import pytest
 
 from bnsumd import sample
 from bnsumd.analyse import analyse
 from bnsumd.audio.decode import blocks
+from bnsumd.span import Span
 from bnsumd.text.obtain import beside, obtain
 from bnsumd.text.pauses import Pauses
-from bnsumd.text.published import read_published
+from bnsumd.text.published import matches, read_published
 from bnsumd.text.settings import Transcription
-from tests.tools.scripts import srt
+from tests.rigs.spoken import REPORTER, phrase, speak
+from tests.tools.scripts import srt, stories
 
 SENTENCES = json.loads(sample.MORNING.with_suffix(".json").read_text())["sentences"]
 
@@ -74,3 +77,11 @@ def test_subtitles_in_another_language_are_not_the_words(tmp_path):
 def test_a_transcript_that_cannot_be_read_is_passed_over(hearing, tmp_path, caplog):
     assert read_published(tmp_path / "gone.srt", Pauses(hearing), hearing.length, None) is None
     assert "gone.srt is not used: No such file" in caplog.text
+
+
+def test_a_report_read_without_pauses_does_not_spoil_a_true_transcript():
+    spoken = speak(*(text for story in stories()[:4] for text, _ in story))
+    segments = spoken.hearing.segments
+    hurried = phrase(Span(segments[8].span.start, segments[15].span.end), REPORTER)
+    hearing = replace(spoken.hearing, segments=[*segments[:8], hurried, *segments[16:]])
+    assert matches(spoken.words, Pauses(hearing), hearing.length)
