@@ -6,9 +6,9 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-SAME = 0.31  # the least likeness, on average between the members of two groups
+SAME = 0.345  # the least likeness, on average between the members of two groups
 OPENING = 400  # characters: leads agree on their first sentences, then go their own ways
-HEAVIEST = 0.5  # rare words name the subject, which different stories share: they must not decide alone
+HEAVIEST = 0.7  # rare words name the subject, which different stories share: they must not decide alone
 FEWEST_TERMS = 4
 
 
@@ -41,10 +41,11 @@ def describe(text: str) -> Lead | None:
     # Only where there are words: the planner also runs without the asr extra.
     from bnsumd.text.entities import names
     from bnsumd.text.tokens import tokens
-    from bnsumd.text.vocabulary import content, language_of, term
+    from bnsumd.text.vocabulary import content, language_of, term, with_digits
 
     text = text[:OPENING]
     language = language_of(text)
+    text = with_digits(text, language)
     weights = {stem: min(weight, HEAVIEST) for stem, weight in content(text, language)}
     terms = [term(word, language) for word in tokens(text)]
     phrases = {(a, b) for (a, ours), (b, theirs) in pairwise(terms) if ours and theirs and a != b}

@@ -10,6 +10,7 @@ from typing import Any
 import msgpack
 import snowballstemmer
 import wordfreq
+from text_to_num import alpha2digit  # type: ignore[import-untyped]
 
 from bnsumd.text.tokens import is_unspaced, plain, tokens
 
@@ -18,6 +19,7 @@ FUNCTION_WORD, RAREST = 5.9, 3.0
 STEM_LETTERS = 6  # what a stemmer leaves apart (Germany, German), and endings that were misheard
 COMMONEST_CENTIBELS = 350  # words more frequent than 10^-3.5 tell languages apart
 LIST_NAMES = {"no": "nb", "nn": "nb", "hr": "sh", "bs": "sh", "tl": "fil"}
+NUMBERS_KNOWN = ("de", "en", "es", "fr", "it", "nl", "pt")
 STEMMERS = {
     **{"ar": "arabic", "ca": "catalan", "da": "danish", "de": "german", "el": "greek", "en": "english"},
     **{"es": "spanish", "fi": "finnish", "fr": "french", "hi": "hindi", "hu": "hungarian", "it": "italian"},
@@ -49,6 +51,8 @@ def term(word: str, language: str | None) -> tuple[str, float]:
     weight = max(0.0, FUNCTION_WORD - zipf(word, language)) / (FUNCTION_WORD - RAREST)
     if word[0].isdigit():
         return word.replace(",", "."), 0.3 if len(word) == 1 else 0.6
+    if len(word) == 1 and word.isascii():  # an initial, or what an apostrophe leaves
+        return word.casefold(), 0.0
     stemmer = _stemmer(language)
     return plain(stemmer.stemWord(word.casefold()) if stemmer else word)[:STEM_LETTERS], weight
 
@@ -56,6 +60,11 @@ def term(word: str, language: str | None) -> tuple[str, float]:
 def content(text: str, language: str | None) -> list[tuple[str, float]]:
     """The stem and weight of each word that is not a function word."""
     return [found for word in tokens(text) if (found := term(word, language))[1] > 0]
+
+
+def with_digits(text: str, language: str | None) -> str:
+    """With "sixty thousand" as 60000. A lone "one" is left, since it is as often an article."""
+    return str(alpha2digit(text, language, 1.5)) if language in NUMBERS_KNOWN else text
 
 
 def language_of(text: str) -> str | None:

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bnsumd.text.same_story import group_stories
+from bnsumd.text.same_story import describe, group_stories
 from tests.benchmarks.same_story import accuracy, leads
 
 TEXTS = [text for _, text in leads("tuning")]
@@ -15,6 +15,14 @@ def test_reworded_leads_are_matched():
 
 def test_the_same_words_about_another_place_are_another_story():
     assert group_stories([CHILE, TURKEY, CHILE_AGAIN], "abc") == [[0, 2], [1]]
+
+
+def test_numbers_match_in_words_or_digits_and_an_apostrophe_leaves_no_word():
+    spelt, written = (
+        describe(f"The airline's collapse has stranded {count} people in Spain.")
+        for count in ("sixty thousand", "60,000")
+    )
+    assert spelt == written and "60000" in spelt.weights and "s" not in spelt.weights
 
 
 def test_one_recording_does_not_tell_a_story_twice():
