@@ -51,6 +51,16 @@ def test_prosodic_features_are_over_the_speakers_average():
     assert other["f0_mean"] == other["rms_mean"] == pytest.approx(1)
 
 
+def test_slopes_are_least_squares_lines():
+    random = np.random.default_rng(0)
+    pitch = [random.integers(100, 200, size) for size in (100, 200)]
+    energy = [random.integers(-40, -10, size) for size in (100, 200)]
+    table = prosodic(Hearing(list(map(phrase, SPANS, VOICES, pitch, energy)), {}, 0), sentences([0, 0]))
+    for name, contours in (("f0_slope", pitch), ("rms_slope", [10 ** (one / 20) for one in energy])):
+        slopes = np.array([stats.linregress(np.arange(len(one)), one).slope for one in contours])
+        assert table[:, GROUPS["prosodic"].index(name)] == pytest.approx(slopes / np.abs(slopes).mean())
+
+
 def test_contour_statistics_are_of_z_scores():
     f0 = stats.zscore(np.r_[PITCH[0], PITCH[1][:100]])[:100]
     energy = stats.zscore(10 ** (np.r_[ENERGY[0], ENERGY[1]] / 20))[:100]
