@@ -42,6 +42,7 @@ class Story:
     confidence: float = 1.0  # 0 to 1: that this is a story, or that a sentence belongs in the summary
     title: str = ""
     text: str = ""  # the words of the lead, where there is a transcript
+    meaning: str = ""  # of those words, packed; only for telling whether two leads are one story
 
     @property
     def lead(self) -> Span:

@@ -5,7 +5,7 @@ from collections import Counter
 from datetime import time
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, ClassVar, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, Field, model_validator
@@ -79,6 +79,7 @@ class Storage(Table):
 class Transcription(Table):
     enabled: bool = False
     model: Text = "base"
+    meaning_model: Text | Literal[False] = "Xenova/all-MiniLM-L6-v2"
 
 
 class Notify(Table):

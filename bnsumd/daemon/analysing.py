@@ -60,7 +60,7 @@ def analyse_stored(
             stories.save_analysis(
                 db, recording.id, analysis, codec.dump(Transcript, transcript) if transcript else None
             )
-            wanted = wants_words(config, source, recording, path)
+            wanted = wants_words(config, source)
             recordings.advance(db, recording.id, "analysed", words="wanted" if wanted else None)
     return len(analysis.stories)
 

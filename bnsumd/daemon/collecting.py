@@ -11,11 +11,11 @@ from bnsumd.sources.folder import File
 from bnsumd.store import folder_files, recordings
 from bnsumd.store.database import Database, transaction
 from bnsumd.store.home import Home
+from bnsumd.text.beside import beside
+from bnsumd.text.settings import base_language
 
-TRANSCRIPTS = (".vtt", ".srt")
 
-
-def collect(home: Home, db: Database, source_id: int, file: File) -> bool:
+def collect(home: Home, db: Database, source_id: int, file: File, language: str | None = None) -> bool:
     """Whether it was new. A crash leaves at most a copy that no row names, which start-up clears."""
     with file.path.open("rb") as original:
         digest = hashlib.file_digest(original, "sha256").hexdigest()
@@ -33,9 +33,11 @@ def collect(home: Home, db: Database, source_id: int, file: File) -> bool:
     if File.at(file.path) != file:
         copy.unlink()
         return False
-    for suffix in TRANSCRIPTS:
+    for words in reversed(
+        beside(file.path, base_language(language))
+    ):  # of each format, the best is copied last
         with suppress(FileNotFoundError, PermissionError):
-            _copy(home, file.path.with_suffix(suffix), copy.with_suffix(suffix))
+            _copy(home, words, copy.with_suffix(words.suffix.lower()))
 
     now, path = time.time(), str(copy.relative_to(home.root))
     aired_at = min(file.modified, now)

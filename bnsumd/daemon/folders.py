@@ -157,7 +157,7 @@ class Watcher(events.FileSystemEventHandler):
         if file.size > self._config.storage.max_bytes / 2:
             return f'"{file.title}" is too large to copy; raise max_gb under [storage]'
         try:
-            if collect(self._home, db, self._id, file):
+            if collect(self._home, db, self._id, file, self._source.language):
                 log.info("file taken", source=self._source.name, title=file.title)
         except FileNotFoundError:
             pass  # renamed just now; the next scan finds it

@@ -1,7 +1,6 @@
 """The worker's job of giving an analysed recording its words."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 from bnsumd.analyse import analyse
 from bnsumd.audio.decode import blocks
@@ -16,7 +15,7 @@ from bnsumd.text.settings import Transcription
 from bnsumd.text.transcript import Transcript
 
 
-def wants_words(config: Config, source: Source, recording: Recording, audio: Path) -> bool:
+def wants_words(config: Config, source: Source) -> bool:
     return config.transcribes(source) or source.method == "mead"
 
 
@@ -38,6 +37,10 @@ def transcribe(config: Config, source: Source, recording_id: int, progress: Call
             analysis, transcript = apply_method(
                 path, hearing, analysis, source.method, settings, source.weights, progress
             )
+            if config.transcription.meaning_model and transcript and transcript.language == "en":
+                from bnsumd.text.meaning import with_meanings
+
+                analysis = with_meanings(analysis, config.transcription.meaning_model)
             with transaction(db):
                 # A correction may have brought a new analysis meanwhile, which these words must not undo.
                 if _analysed(db, recording_id) and stories.load_analysis(db, recording_id) == stored:

@@ -81,13 +81,15 @@ def screen(
 
 
 def newest_versions(
-    candidates: Sequence[Candidate], told: Sequence[str]
+    candidates: Sequence[Candidate], told: Sequence[Story]
 ) -> tuple[list[Candidate], list[LeftOut]]:
     """One candidate for each story, carrying the others that tell it; and those that were `told` before."""
     texts = ["" if is_sentence(each.recording) else each.story.text for each in candidates]
+    texts += [story.text for story in told]
+    meanings = [story.meaning for story in (*(each.story for each in candidates), *told)]
     origins = [each.recording.id for each in candidates] + [-1 - index for index in range(len(told))]
     newest, stale = [], []
-    for group in group_stories([*texts, *told], origins):
+    for group in group_stories(texts, origins, meanings):
         versions = sorted((candidates[index] for index in group if index < len(candidates)), key=_told_at)
         if len(versions) < len(group):
             stale += [version.left_out("repeat") for version in versions]

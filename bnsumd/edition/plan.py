@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
+from bnsumd.analysis import Story
 from bnsumd.edition.candidates import Aired, Candidate, is_sentence, newest_versions, ranked, screen
 from bnsumd.edition.shares import share_out
 from bnsumd.edition.values import (
@@ -29,12 +30,12 @@ def plan_edition(
     minutes: float,
     aired: Aired | None = None,
     interests: Interests = NO_INTERESTS,
-    told: Sequence[str] = (),
+    told: Sequence[Story] = (),
 ) -> Plan:
     """Sources play in the order in which `recordings` first names them, each with its newest first.
 
-    `aired` holds the clips that earlier editions played, by recording id, and `told` the words of the
-    leads that they played in the last `TOLD_HOURS`.
+    `aired` holds the clips that earlier editions played, by recording id, and `told` the stories
+    that they played in the last `TOLD_HOURS`.
     """
     by_source: dict[Source, list[Recording]] = defaultdict(list)
     for recording in recordings:

@@ -13,7 +13,10 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 def line(text: str, limit: int = 200) -> str:
     """Someone else's text as one printable line of at most `limit` characters."""
     text = " ".join(_UNPRINTABLE.sub(" ", text).split())
-    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+    if len(text) <= limit:
+        return text
+    whole_words = text[:limit].rpartition(" ")[0]
+    return (whole_words if len(whole_words) > 0.7 * limit else text[: limit - 1]) + "…"
 
 
 def count(number: int, one: str, many: str) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bnsumd.errors import UsageError
 from bnsumd.sources.folder import is_recording
-from bnsumd.text.obtain import is_timed_json
+from bnsumd.text.beside import is_timed_json
 
 LABELS = (".txt", ".json", ".rttm", ".csv", ".tsv")
 SUBTITLES = (".srt", ".vtt")

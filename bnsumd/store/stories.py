@@ -66,14 +66,14 @@ def played_clips(db: Database, recording_id: int) -> list[Span]:
     return [Span(*row) for row in rows]
 
 
-def told_since(db: Database, moment: float) -> list[str]:
-    """The words of the leads that editions have played."""
+def told_since(db: Database, moment: float) -> list[Story]:
+    """The stories with words that editions have played."""
     rows = db.execute(
-        "SELECT text FROM editions CROSS JOIN stories ON edition_id = editions.id"
+        "SELECT stories.* FROM editions CROSS JOIN stories ON edition_id = editions.id"
         " WHERE published_at > ? AND fate = ? AND text != ''",
         (moment, CHOSEN),
     )
-    return [row["text"] for row in rows]
+    return [from_row(row) for row in rows]
 
 
 def settle(
@@ -90,7 +90,9 @@ def settle(
 
 def from_row(row: sqlite3.Row) -> Story:
     stops = codec.load(tuple[Stop, ...], row["stops"])
-    return Story(row["start"], stops, row["end"], row["confidence"], row["title"], row["text"])
+    return Story(
+        row["start"], stops, row["end"], row["confidence"], row["title"], row["text"], row["meaning"]
+    )
 
 
 def _insert(
@@ -103,10 +105,10 @@ def _insert(
 ) -> None:
     db.execute(
         "INSERT INTO stories (recording_id, start, lead_end, end, stops, confidence, title, text,"
-        " fate, edition_id, clip_start, clip_end) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        " meaning, fate, edition_id, clip_start, clip_end) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
             *(recording_id, story.start, story.lead.end, story.end),
             *(codec.dump(tuple[Stop, ...], story.stops), story.confidence, story.title, story.text),
-            *(fate, edition_id, clip and clip.start, clip and clip.end),
+            *(story.meaning, fate, edition_id, clip and clip.start, clip and clip.end),
         ),
     )

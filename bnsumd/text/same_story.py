@@ -1,15 +1,23 @@
 """Which leads tell the same story, however they word it."""
 
+import base64
 import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
+
+import numpy as np
+
+from bnsumd.listening.features import Floats
+from bnsumd.listening.prints import unit
 
 SAME = 0.345  # the least likeness, on average between the members of two groups
 OPENING = 400  # characters: leads agree on their first sentences, then go their own ways
 HEAVIEST = 0.7  # rare words name the subject, which different stories share: they must not decide alone
 FEWEST_TERMS = 4
+NEUTRAL = 0.54  # the cosine between two meanings that speaks neither for one story nor against
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,17 +28,29 @@ class Lead:
     names: set[str]
 
 
-def group_stories(texts: Sequence[str], recordings: Sequence[Hashable]) -> list[list[int]]:
+def group_stories(
+    texts: Sequence[str], recordings: Sequence[Hashable], meanings: Sequence[str] = ()
+) -> list[list[int]]:
     """A partition of the indices. One recording tells a story once, so its leads are kept apart."""
     leads = {index: lead for index, text in enumerate(texts) if text and (lead := describe(text))}
-    known = {(a, b): likeness(leads[a], leads[b]) for a, b in _candidates(leads)}
+    vectors = {index: _unpack(meaning) for index, meaning in enumerate(meanings) if meaning}
+
+    @cache
+    def score(a: int, b: int) -> float:
+        has_meanings = a in vectors and b in vectors and len(vectors[a]) == len(vectors[b])
+        return likeness(leads[a], leads[b]) + (
+            float(vectors[a] @ vectors[b]) - NEUTRAL if has_meanings else 0
+        )
+
     groups = {index: [index] for index in range(len(texts))}
-    for a, b in sorted((pair for pair in known if known[pair] >= SAME), key=lambda pair: -known[pair]):
+    for a, b in sorted(
+        (pair for pair in _candidates(leads) if score(*pair) >= SAME), key=lambda p: -score(*p)
+    ):
         ours, theirs = groups[a], groups[b]
         if ours is theirs or {recordings[i] for i in ours} & {recordings[i] for i in theirs}:
             continue
         across = [(min(i, j), max(i, j)) for i in ours for j in theirs]
-        if sum(known.get(pair, SAME / 2) for pair in across) >= SAME * len(across):
+        if sum(score(*pair) for pair in across) >= SAME * len(across):
             ours += theirs
             groups.update(dict.fromkeys(theirs, ours))
     return [sorted(group) for index, group in groups.items() if index == min(group)]
@@ -67,12 +87,16 @@ def likeness(a: Lead, b: Lead) -> float:
     return share / 2 if elsewhere else share
 
 
+def _unpack(meaning: str) -> Floats:
+    return unit(np.frombuffer(base64.b64decode(meaning), np.int8).astype(np.float32))
+
+
 def _candidates(leads: dict[int, Lead]) -> Iterator[tuple[int, int]]:
-    """Pairs with three stems in common, found without trying every pair."""
+    """Pairs with two stems in common, found without trying every pair."""
     holders: defaultdict[str, list[int]] = defaultdict(list)
     for index, lead in leads.items():
         common: Counter[int] = Counter()
         for stem in lead.weights:
             common.update(holders[stem])
             holders[stem].append(index)
-        yield from ((earlier, index) for earlier, count in sorted(common.items()) if count >= 3)
+        yield from ((earlier, index) for earlier, count in sorted(common.items()) if count >= 2)

@@ -9,3 +9,8 @@ DEFAULT_MODEL = "base"
 class Transcription:
     model: str | None = DEFAULT_MODEL  # a hub name or a folder; None uses a ready transcript or nothing
     language: str | None = None  # detected if not given
+
+
+def base_language(tag: str | None) -> str | None:
+    """pt-BR is pt."""
+    return tag and tag.lower().replace("_", "-").partition("-")[0]

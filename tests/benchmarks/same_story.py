@@ -5,6 +5,8 @@ import time
 from itertools import combinations
 from pathlib import Path
 
+from bnsumd.config.models import Transcription
+from bnsumd.text.meaning import Encoder
 from bnsumd.text.same_story import group_stories
 from tests.benchmarks.row import Row, table
 
@@ -19,14 +21,19 @@ def leads(half):
     ]
 
 
-def accuracy(half, together):
+def accuracy(half, together, encoder=None):
     """Precision and recall over every pair: all leads in one edition, or each pair alone."""
     stories, texts = zip(*leads(half), strict=True)
     pairs = list(combinations(range(len(texts)), 2))
+    meanings = [encoder.meaning(text) if encoder else "" for text in texts]
+
+    def groups(indices):
+        return group_stories([texts[i] for i in indices], indices, [meanings[i] for i in indices])
+
     if together:
-        found = {pair for group in group_stories(texts, range(len(texts))) for pair in combinations(group, 2)}
+        found = {pair for group in groups(range(len(texts))) for pair in combinations(group, 2)}
     else:
-        found = {(a, b) for a, b in pairs if len(group_stories([texts[a], texts[b]], "ab")) == 1}
+        found = {pair for pair in pairs if len(groups(pair)) == 1}
     true = {(a, b) for a, b in pairs if stories[a] == stories[b]}
     return len(found & true) / len(found), len(found & true) / len(true)
 
@@ -39,15 +46,15 @@ def rows():
     group_stories(day, [index // 8 for index in range(len(day))])
     seconds = time.process_time() - began
     yield Row("grouping 500 leads, from cold", f"{seconds:.2f} s", "planning ≤ 1 s", seconds <= 1)
+    encoder = Encoder(Transcription().meaning_model)
+    ways = {"in one edition": (True, encoder), "two at a time": (False, encoder), "by words alone": (True,)}
     for half in ("tuning", "held-out"):
-        for together in (True, False):
-            precision, recall = accuracy(half, together)
-            yield Row(
-                f"same story, {half} leads, {'in one edition' if together else 'two at a time'}",
-                f"precision {precision:.3f}, recall {recall:.3f}",
-                "≥ 0.95, ≥ 0.85",
-                precision >= 0.95 and recall >= 0.85,
-            )
+        for way, options in ways.items():
+            precision, recall = accuracy(half, *options)
+            what = f"same story, {half} leads, {way}"
+            measured = f"precision {precision:.3f}, recall {recall:.3f}"
+            target = ("≥ 0.95, ≥ 0.85", precision >= 0.95 and recall >= 0.85) if encoder in options else ()
+            yield Row(what, measured, *target)
 
 
 if __name__ == "__main__":

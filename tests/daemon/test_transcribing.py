@@ -13,7 +13,7 @@ from bnsumd.daemon import transcribing
 from bnsumd.store import stories
 from tests.rigs.daemon import Installation
 from tests.rigs.http import Site, item, rss
-from tests.rigs.spoken import whisper_model
+from tests.rigs.spoken import meaning_model, whisper_model
 from tests.tools.scripts import srt
 
 
@@ -43,15 +43,19 @@ def titles(home):
 
 def test_the_queue_gives_waiting_stories_their_titles(tmp_path, folder):
     sources = [{"name": "Town", "folder": str(folder), "language": "en-GB"}]
-    home = Installation(tmp_path, sources, transcription={"enabled": True, "model": whisper_model()})
+    models = {"model": whisper_model(), "meaning_model": meaning_model()}
+    home = Installation(tmp_path, sources, transcription={"enabled": True, **models})
     home.run("run", "--once")
     for title, subject in zip(titles(home), ("hospital", "river", "championship"), strict=True):
         assert subject in title
+    assert all(meaning for (meaning,) in home.query("SELECT meaning FROM stories"))
 
 
 def test_a_missing_model_holds_up_no_edition_and_late_words_undo_no_correction(tmp_path, folder, monkeypatch):
     home = Installation(
-        tmp_path, [{"name": "Town", "folder": str(folder)}], transcription={"enabled": True, "model": "./no"}
+        tmp_path,
+        [{"name": "Town", "folder": str(folder)}],
+        transcription={"enabled": True, "model": "./no", "meaning_model": False},
     )
     home.run("run", "--once")
     assert len(titles(home)) == 3 and home.events("transcription failed")
@@ -75,7 +79,7 @@ def test_a_missing_model_holds_up_no_edition_and_late_words_undo_no_correction(t
 def test_ready_words_give_titles_quotes_captions_and_each_story_once(tmp_path, folder):
     """One station publishes its transcript in a feed; the other's lies beside a file, and is worded apart."""
     reworded = subtitles(sample.EVENING).replace("has won", "has taken").replace("has opened", "is open")
-    (folder / "evening.srt").write_text(reworded)
+    (folder / "evening.en.srt").write_text(reworded)
     with Site() as site:
         transcript = site.serve("/words.srt", subtitles(sample.EVENING))
         tag = f'<podcast:transcript url="{transcript}" type="application/x-subrip"/>'

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bnsumd.analysis import Story
 from bnsumd.edition.plan import plan_edition
 from bnsumd.edition.values import PADDING, Interests, Source
 from bnsumd.listening.repeats.rule import Repeat
@@ -126,7 +127,9 @@ def test_a_story_that_several_carry_plays_once_in_its_newest_version_and_first()
 
 def test_a_story_that_the_last_edition_told_is_not_told_again_in_other_words():
     plan = plan_edition(
-        [recording(HOURLY, stories=2, texts=[BRIDGE_AGAIN, COMET])], 15, told=[APPLES, BRIDGE]
+        [recording(HOURLY, stories=2, texts=[BRIDGE_AGAIN, COMET])],
+        15,
+        told=[Story(0, (), 0, text=text) for text in (APPLES, BRIDGE)],
     )
     assert [each.text for each in plan.chapters] == [COMET] and reasons(plan) == {"repeat": 1}
 

@@ -2,14 +2,18 @@
 
 from dataclasses import dataclass
 from itertools import groupby
+from pathlib import Path
 
 import numpy as np
+from huggingface_hub import try_to_load_from_cache
 
 from bnsumd.analysis import Analysis, Stop, Story, Turn
+from bnsumd.config.models import Transcription
 from bnsumd.listening.features import HOP
 from bnsumd.listening.segment import Hearing, Segment, pack
 from bnsumd.span import Span, samples
 from bnsumd.text.captions import spread
+from bnsumd.text.meaning import FILES
 from bnsumd.text.pauses import Pauses
 from bnsumd.text.punctuation import mark_sentences
 from bnsumd.text.transcript import Cue, Transcript
@@ -24,6 +28,13 @@ FALL = 8  # frames
 def whisper_model(size="tiny"):
     folder = model_folder(size)
     return str(folder) if folder.is_dir() else missing(f"`python tests/tools/convert_whisper.py {size}`")
+
+
+def meaning_model():
+    name = Transcription().meaning_model
+    if not (cached := try_to_load_from_cache(name, FILES[-1])):
+        missing(f"`hf download {name} {' '.join(FILES)}`")
+    return str(Path(cached).parent)
 
 
 def phrase(span, voice, pitch=120.0, energy=-20.0):

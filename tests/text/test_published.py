@@ -7,7 +7,8 @@ from bnsumd import sample
 from bnsumd.analyse import analyse
 from bnsumd.audio.decode import blocks
 from bnsumd.span import Span
-from bnsumd.text.obtain import beside, obtain
+from bnsumd.text.beside import beside
+from bnsumd.text.obtain import obtain
 from bnsumd.text.pauses import Pauses
 from bnsumd.text.published import matches, read_published
 from bnsumd.text.settings import Transcription

@@ -1,8 +1,11 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bnsumd.analysis import Analysis, Stop, Story
+from bnsumd.text.meaning import Encoder, with_meanings
 from bnsumd.text.same_story import describe, group_stories
 from tests.benchmarks.same_story import accuracy, leads
+from tests.rigs.spoken import meaning_model
 
 TEXTS = [text for _, text in leads("tuning")]
 CHILE, CHILE_AGAIN, _, TURKEY = TEXTS[5:9]
@@ -11,6 +14,19 @@ CHILE, CHILE_AGAIN, _, TURKEY = TEXTS[5:9]
 def test_reworded_leads_are_matched():
     precision, recall = accuracy("tuning", together=True)
     assert precision >= 0.95 and recall >= 0.85
+
+
+def test_meanings_find_retellings_that_the_words_miss():
+    encoder = Encoder(meaning_model())
+    precision, recall = accuracy("tuning", True, encoder)
+    assert precision >= 0.95 and recall > accuracy("tuning", True)[1]
+    assert not encoder.meaning("El Gobierno ha aprobado una subida del salario mínimo.")
+
+
+def test_a_meaning_model_that_cannot_be_loaded_changes_nothing(tmp_path, caplog):
+    analysis = Analysis(9, stories=(Story(0, (Stop(9),), 9, text=CHILE),))
+    assert with_meanings(analysis, str(tmp_path)) == analysis
+    assert "cannot load the meaning model" in caplog.text
 
 
 def test_the_same_words_about_another_place_are_another_story():

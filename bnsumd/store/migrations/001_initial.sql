@@ -87,6 +87,7 @@ CREATE TABLE stories (
     confidence REAL NOT NULL,
     title TEXT NOT NULL,
     text TEXT NOT NULL,
+    meaning TEXT NOT NULL,                 -- of the text: a vector in base 64, or empty
     fate TEXT,                             -- 'chosen', or why not
     edition_id INTEGER REFERENCES editions ON DELETE SET NULL,
     clip_start INTEGER,                    -- what was played, if chosen
