@@ -26,6 +26,7 @@ LONGEST_QUESTION = 25.0
 LONGEST_REPORT = 150.0
 MOST_ANCHORS = 5
 CO_ANCHOR = 3.0  # the evidence, in leads and explained turns, that a second anchor needs
+SIGN_OFF = 1.2  # what it counts for a further anchor to have the last, brief words
 KNOWN = 2.7  # what it counts to have presented this source before
 UNLIKE, ALIKE = 0.4, 0.8  # cosines between which a voice grows likelier to be an anchor's, changed
 
@@ -77,6 +78,8 @@ def find_anchors(speeches: Sequence[Speech], memory: Memory, count: int | None) 
     given = frozenset(voice for voice, verdict in verdicts.items() if verdict)
     candidates = _candidates(speeches, prints.keys() - verdicts.keys())
 
+    closer = speeches[-1].voice if speeches[-1].seconds < LONGEST_BITE else None
+
     @cache
     def worth(anchors: frozenset[int]) -> float:
         total = _fit(speeches, anchors, prints) + KNOWN * sum(known[voice] is not None for voice in anchors)
@@ -84,6 +87,7 @@ def find_anchors(speeches: Sequence[Speech], memory: Memory, count: int | None) 
             if earlier and voice not in given:
                 likeness = max(float(prints[voice] @ prints[other]) for other in ranked[:earlier])
                 total += CO_ANCHOR * (min(max(likeness - UNLIKE, 0) / (ALIKE - UNLIKE), 1.1) - 1)
+                total += SIGN_OFF * (voice == closer)
         return total
 
     def grown(anchors: frozenset[int]) -> frozenset[int]:

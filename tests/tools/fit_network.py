@@ -47,7 +47,6 @@ class Network(nn.Module):
         self.first = Layer(2 * BANDS, WIDTH)
         self.context = nn.ModuleList(Layer(3 * WIDTH, WIDTH) for _ in DILATIONS)
         self.wide = Layer(WIDTH, 2 * WIDTH)
-        self.dropout = nn.Dropout(0.1)
         self.voice, self.sound = nn.Linear(2 * WIDTH, PRINT_SIZE), nn.Linear(WIDTH, 3)
 
     def forward(self, mel):
@@ -57,7 +56,7 @@ class Network(nn.Module):
         for number, (layer, step) in enumerate(zip(self.context, DILATIONS, strict=True)):
             x = x + layer(neighbours(x, step))
             if number == VOICE_LAYER:
-                voice = self.voice(self.wide(x) * self.dropout(torch.ones(len(x), 1, 2 * WIDTH)))
+                voice = self.voice(self.wide(x))
         return voice, self.sound(x)
 
     def save(self, path):
@@ -99,7 +98,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
     parser.add_argument("--half", choices=HALVES, default="all")
-    parser.add_argument("--steps", type=int, default=6000)
+    parser.add_argument("--steps", type=int, default=5000)
     parser.add_argument("--cache", type=Path, help="keeps the prepared spectra for another run")
     options = parser.parse_args()
     torch.manual_seed(0)

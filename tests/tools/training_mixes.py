@@ -18,7 +18,6 @@ STATIONS = 4
 SPEEDS = (0.8, 0.86, 0.93, 1, 1.07, 1.15, 1.24)  # each makes a new voice
 CURVES = torch.tensor(cepstral_basis(BANDS, range(1, 13)).T * np.sqrt(BANDS / 2), dtype=torch.float32)
 BAND = torch.arange(BANDS)
-BANDS_A_SPEED = 2 * (1 - torch.exp(-0.037 * BAND - 0.12))  # how far the next speed moves a formant
 
 
 def mel(audio, speed=1, rate=RATE):
@@ -83,19 +82,12 @@ def anywhere(source, count, slowest=1.0, fastest=1.001):
     return crops(source, torch.zeros(count), len(source), uniform(count, slowest, fastest))
 
 
-def throats(count):
-    """For each voice, how many bands each part of its envelope slides, and how else its shape bends."""
-    slide = uniform(count, -1.3, 1.3) + torch.randn(count, 1, 3) * 0.6 @ CURVES[:3]
-    return slide, torch.randn(count, len(CURVES), len(CURVES)) * 0.05
-
-
-def reshaped(power, slide, bend):
-    """Change the spectral envelope and leave the harmonics: another throat at the same pitch."""
+def with_formants_moved(power, bands):
+    """Slide the spectral envelope and leave the harmonics: another throat at the same pitch."""
     orders = torch.arange(1, 13)[:, None]
-    moved = torch.cos(torch.pi / BANDS * orders * (BAND + 0.5 - slide * BAND.clamp(max=12) / 12))
+    moved = torch.cos(torch.pi / BANDS * orders * (BAND + 0.5 - bands * BAND.clamp(max=12) / 12))
     envelope = torch.log(power + 1e-7) @ CURVES.T * (2 / BANDS)
-    moving = envelope - envelope.mean(1, keepdim=True)
-    return power * torch.exp(envelope @ (moved - CURVES) + moving @ (bend / orders.T**0.5 @ CURVES))
+    return power * torch.exp(envelope @ (moved - CURVES))
 
 
 def reverberant(power, share):
@@ -154,21 +146,12 @@ class Mixer:
         def per_voice(values):
             return torch.cat([values[:pairs], values[:pairs], values[pairs:]])
 
-        # People also raise and lower their voices: the next speed, with its formants moved back.
-        speed = who % len(SPEEDS)
-        step = (speed + torch.randint(-1, 2, (count,)) * (torch.rand(count) < 0.4)).clamp(
-            0, len(SPEEDS) - 1
-        ) - speed
-        speech = crops(
-            self.speech, self.edges[who + step], self.edges[who + step + 1], uniform(count, 0.85, 1.45)
-        )
+        speech = crops(self.speech, self.edges[who], self.edges[who + 1], uniform(count, 0.85, 1.45))
         talking = speech.sum(2, keepdim=True) > decibels(torch.tensor(-20.0))
-        slide, bend = map(per_voice, throats(pairs + others))
-        speech = reshaped(speech, slide - step[:, None, None] * BANDS_A_SPEED, bend)
+        speech = with_formants_moved(speech, per_voice(uniform(pairs + others, -1.3, 1.3)))
         # Voices share a few stations, so that a station's sound alone does not tell them apart.
         station = equaliser(STATIONS, 4)[torch.arange(pairs + others) % STATIONS]
-        speech = speech * per_voice(station * equaliser(pairs + others, 2)) * equaliser(count, 2.4)
-        speech = speech * decibels(torch.randn(count, 1, BANDS) * uniform(count, 0, 2))  # a room's resonances
+        speech = speech * per_voice(station * equaliser(pairs + others, 2)) * equaliser(count, 1.5)
         speech = reverberant(levelled(speech) + breaths(talking, anywhere(self.noise, count)), 0.3)
 
         other = (torch.arange(count) >= 2 * pairs)[:, None, None]
