@@ -23,16 +23,20 @@ def choose_clips(
     if method == "paper":
         return paper_clips(stories, budget)
     if method in SENTENCE_METHODS:
-        return _best_sentences(stories, budget, priority or [story.confidence for story in stories])
+        scores = priority or [story.confidence for story in stories]
+        return _best_sentences(stories, budget, scores, budget if method == "first" else budget // 4)
     return share_time(stories, budget, priority)
 
 
-def _best_sentences(stories: Sequence[Story], budget: int, scores: Sequence[float]) -> list[Span | None]:
+def _best_sentences(
+    stories: Sequence[Story], budget: int, scores: Sequence[float], spare: int
+) -> list[Span | None]:
+    """A sentence that does not fit ends the choice, if no more than `spare` is left."""
     clips: list[Span | None] = [None] * len(stories)
     for index in sorted(range(len(stories)), key=lambda index: -scores[index]):
         if stories[index].lead.length <= budget:
             clips[index] = stories[index].lead
             budget -= stories[index].lead.length
-        elif any(clips):
+        elif any(clips) and budget <= spare:
             break  # a short sentence of low rank is no substitute
     return clips

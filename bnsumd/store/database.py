@@ -1,5 +1,6 @@
 """Opening the database, and bringing its schema up to date."""
 
+import fcntl
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -63,8 +64,11 @@ def _migrate(db: Database, path: Path, migrations: Path) -> None:
         raise BnsumdError(f"{path} was written by a newer bnsumd (schema {found}, not {latest}); upgrade")
     if found == latest:
         return
-    db.execute("PRAGMA auto_vacuum = INCREMENTAL")
-    db.execute("PRAGMA journal_mode = WAL")
+    # Of two connections that change the journal's mode at once, SQLite fails one instead of making it wait.
+    with path.with_suffix(".lock").open("w") as turn:
+        fcntl.flock(turn, fcntl.LOCK_EX)
+        db.execute("PRAGMA auto_vacuum = INCREMENTAL")
+        db.execute("PRAGMA journal_mode = WAL")
     with transaction(db):
         found = _version(db)  # another process may have got here first
         for version, script in scripts:
