@@ -22,8 +22,9 @@ SHORTEST_LEAD = 7.0  # seconds, as are the next five
 SHORTEST_ANSWER = 5.0
 SHORTEST_REPORT = 14.0
 LONGEST_BITE = 22.0
-LONGEST_QUESTION = 25.0
+USUAL_QUESTION, LONGEST_QUESTION = 14.0, 25.0
 LONGEST_REPORT = 150.0
+SAME_GUEST = 0.88  # cosine
 MOST_ANCHORS = 5
 CO_ANCHOR = 3.0  # the evidence, in leads and explained turns, that a second anchor needs
 SIGN_OFF = 1.2  # what it counts for a further anchor to have the last, brief words
@@ -50,17 +51,24 @@ def is_question(parts: Sequence[Stretch], index: int) -> bool:
     if not 0 < index < len(parts) - 1 or parts[index - 1].seconds < SHORTEST_ANSWER:
         return False
     before, after, seconds = parts[index - 1].speeches[-1], parts[index + 1].speeches[0], parts[index].seconds
-    if before.voice == after.voice:
-        return seconds < LONGEST_QUESTION
-    return seconds < SHORTEST_LEAD or (seconds < 13 and float(unit(before.print) @ unit(after.print)) > 0.88)
+    # The longer the anchor speaks, the surer it must be that the guest is the same.
+    same = before.voice == after.voice
+    if seconds < (USUAL_QUESTION if same else SHORTEST_LEAD):
+        return True
+    likeness = float(unit(before.print) @ unit(after.print))
+    return seconds < (LONGEST_QUESTION if same else USUAL_QUESTION) and likeness > SAME_GUEST
 
 
-def handovers(parts: Sequence[Stretch]) -> Iterator[tuple[Stretch, Stretch]]:
-    """Each lead that hands straight over to a report, with that report."""
+def handovers(parts: Sequence[Stretch]) -> Iterator[tuple[Stretch, float]]:
+    """Each lead that hands straight over to a report, with the seconds of that report or interview."""
     for index, (part, report) in enumerate(pairwise(parts)):
         hands_over = part.by_anchor and not part.speeches[-1].before_music and part.seconds >= SHORTEST_LEAD
-        if hands_over and report.seconds >= SHORTEST_REPORT and not is_question(parts, index):
-            yield part, report
+        if hands_over and not is_question(parts, index):
+            seconds = report.seconds
+            if seconds < 2 * SHORTEST_REPORT and is_question(parts, index + 2):
+                seconds += parts[index + 3].seconds
+            if seconds >= SHORTEST_REPORT:
+                yield part, seconds
 
 
 def voiceprints(speeches: Sequence[Speech]) -> dict[int, Floats]:
@@ -115,15 +123,17 @@ def _candidates(speeches: Sequence[Speech], voices: Set[int]) -> frozenset[int]:
 
 def _fit(speeches: Sequence[Speech], anchors: frozenset[int], prints: Mapping[int, Floats]) -> float:
     parts = stretches(speeches, anchors)
-    fit = sum(min(report.seconds / (2 * SHORTEST_REPORT), 1) for _, report in handovers(parts))
+    fit = sum(min(seconds / (2 * SHORTEST_REPORT), 1) for _, seconds in handovers(parts))
+    last = {speech.voice: speech for speech in speeches}
     opener = next((speech for speech in speeches if speech.seconds >= SHORTEST_LEAD), speeches[0])
     fit += opener.voice in anchors and not opener.before_music
     for index, part in enumerate(parts):
         if part.by_anchor:
             fit += min(part.seconds, 60) / 600  # between equals, the one who says more
-            # An anchor hands over to a reporter, hardly ever to another anchor.
-            pairs = [(a.voice, b.voice) for a, b in pairwise(part.speeches) if b.seconds > SHORTEST_LEAD]
-            fit -= sum(float(prints[a] @ prints[b]) < ALIKE for a, b in pairs)
+            # An anchor hands over to a reporter; to another anchor, only on leaving a show for good.
+            for a, b in pairwise(part.speeches):
+                if b.seconds > SHORTEST_LEAD and not (index > 2 and a is last[a.voice]):
+                    fit -= float(prints[a.voice] @ prints[b.voice]) < ALIKE
         else:
             handed = index > 0 and not part.speeches[0].after_music
             fit -= _unexplained(part, handed and (index > 1 or parts[0].seconds >= SHORTEST_LEAD))

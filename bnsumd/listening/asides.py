@@ -16,7 +16,7 @@ LONGEST_HEADLINES = 120.0
 LONG_READ = 55.0
 THEME = samples(2.5)
 STING = samples(1.5)  # music any shorter is a bed, heard in a pause
-WELCOME_ODDS, EXPECTED_WELCOME_ODDS = 1.5, -2.5  # log-odds of a story's start that end a welcome
+WELCOME_ODDS, EXPECTED_WELCOME_ODDS = 2.5, -2.5  # log-odds of a story's start that end a welcome
 
 
 def opening_length(speeches: Sequence[Speech], anchors: frozenset[int]) -> int:

@@ -58,6 +58,18 @@ def test_two_anchors_are_found_unaided_and_a_frequent_reporter_is_not_one():
     assert sum(voice.anchor for voice in found.voices) == 2
 
 
+def test_a_presenter_who_takes_over_half_way_is_an_anchor_too():
+    interviews = " ".join(f"relief:18 g{n}:13 relief:5 g{n}:13" for n in range(3))
+    found = stories(f"{BULLETIN} anchor:8 {interviews} relief:8")
+    assert sum(voice.anchor for voice in found.voices) == 2
+    assert {207, 256} <= set(starts(found))
+
+
+def test_a_reporter_who_plays_long_sound_bites_and_closes_an_item_is_no_anchor():
+    found = stories("host:15 reporter:25 a:18 reporter:20 b:18 reporter:20 c:16 reporter:12")
+    assert starts(found) == [0]
+
+
 def test_the_number_of_anchors_can_be_given():
     order = " ".join(f"{'ab'[n % 2]}:20 r{n}:40" for n in range(8))
     assert sum(voice.anchor for voice in stories(order, anchors=1).voices) == 1
