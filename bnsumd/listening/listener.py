@@ -1,12 +1,14 @@
 """The one streaming listener, for files, downloads, streams and sound cards alike."""
 
+from functools import cache
+
 import numpy as np
 
 from bnsumd.listening.bic import moments
 from bnsumd.listening.features import HOP, Floats
 from bnsumd.listening.frames import CEPSTRA, ENERGY, MUSIC, PITCH, FrameStream
 from bnsumd.listening.phrases import Phrase, PhraseCutter
-from bnsumd.listening.segment import Segment, VoiceBook, pack
+from bnsumd.listening.segment import Segment, VoiceBook, pack, pack_contours
 from bnsumd.listening.turns import TurnJoiner
 from bnsumd.listening.voices import Evidence, Voices
 from bnsumd.span import Span
@@ -55,11 +57,16 @@ def _evidence(turn: list[Phrase]) -> Evidence:
     )
 
 
+@cache  # there are few, and hours of segments can share them
+def _in_samples(before: int, after: int) -> tuple[int, int]:
+    return before * HOP, after * HOP
+
+
 def _segment(phrase: Phrase, voice: int | None) -> Segment:
     span, frames = Span(phrase.start * HOP, phrase.end * HOP), phrase.frames
     level, _, talk, bed = (frames[:, : MUSIC + 1].sum(0) / len(frames)).tolist()
     if voice is None:
         return Segment(span, None, level)
-    margins = phrase.margins[0] * HOP, phrase.margins[1] * HOP
-    contours = pack(frames[:, [PITCH, ENERGY]])
+    margins = _in_samples(*phrase.margins)
+    contours = pack_contours(frames[:, [PITCH, ENERGY]])
     return Segment(span, voice, level, margins, phrase.change, bed, talk, pack(phrase.print), contours)

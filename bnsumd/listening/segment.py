@@ -7,9 +7,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from bnsumd.listening.features import HOP, Floats
+from bnsumd.listening.pitch import CANDIDATES
 from bnsumd.span import RATE, Span
 
 SILENCE = -100.0  # dB
+_PITCHES = np.insert(CANDIDATES, 0, 0)
+_ENERGIES = np.linspace(SILENCE, 2, 256, dtype=np.float32)
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,31 +26,33 @@ class Segment:
     change: float = 0.0  # ΔBIC at its start
     bed: float = 0.0  # the share of it that has music underneath
     talk: float = 0.0  # how sure, on average, the network is that this is talk
-    # Half-precision bytes: immutable, and hours of them stay small.
+    # Bytes: immutable, and hours of them stay small.
     packed_print: bytes = field(default=b"", repr=False)
     packed_contours: bytes = field(default=b"", repr=False)
 
     @property
     def print(self) -> Floats:
-        return _unpack(self.packed_print)
+        return np.frombuffer(self.packed_print, np.float16).astype(np.float32)
 
     @property
     def pitch(self) -> Floats:
         """Hertz every 20 ms; 0 where unvoiced."""
-        return _unpack(self.packed_contours)[0::2]
+        return _PITCHES[np.frombuffer(self.packed_contours, np.uint8)[0::2]]
 
     @property
     def energy(self) -> Floats:
         """Decibels every 20 ms."""
-        return _unpack(self.packed_contours)[1::2]
+        return _ENERGIES[np.frombuffer(self.packed_contours, np.uint8)[1::2]]
 
 
 def pack(values: Floats) -> bytes:
     return values.astype(np.float16).tobytes()
 
 
-def _unpack(packed: bytes) -> Floats:
-    return np.frombuffer(packed, np.float16).astype(np.float32)
+def pack_contours(contours: Floats) -> bytes:
+    """Rows of pitch and energy, as a byte each."""
+    codes = _PITCHES[:-1].searchsorted(contours[:, 0]), _ENERGIES[:-1].searchsorted(contours[:, 1])
+    return np.column_stack(codes).astype(np.uint8).tobytes()
 
 
 VoiceBook = Mapping[int, int]

@@ -4,6 +4,8 @@ senko needs PyTorch, so give it an environment of its own and name that one's Py
 
     python -m venv /tmp/senko && /tmp/senko/bin/pip install senko
     SENKO_PYTHON=/tmp/senko/bin/python python -m tests.benchmarks.diarizer
+
+If its wheel stops on an illegal instruction, build it here: pip install --no-binary senko senko
 """
 
 import os

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from bnsumd.listening.features import Spectrogram
-from bnsumd.listening.pitch import PITCH_BINS, pitch
-from bnsumd.span import RATE
+from bnsumd.listening.pitch import CANDIDATES, PITCH_BINS, pitch
+from bnsumd.listening.segment import Segment, pack_contours
+from bnsumd.span import RATE, Span
 
 
 def pitch_of(audio):
@@ -21,3 +22,9 @@ def test_the_pitch_of_a_harmonic_sound(hertz):
 def test_noise_and_silence_are_unvoiced():
     assert (pitch_of(np.random.default_rng(0).standard_normal(RATE)) > 0).mean() < 0.05
     assert not pitch_of(np.zeros(RATE)).any()
+
+
+def test_a_segment_keeps_pitch_exactly_and_energy_to_half_a_decibel():
+    pitch, energy = np.insert(CANDIDATES, 0, 0), np.linspace(-100, 0, len(CANDIDATES) + 1, dtype=np.float32)
+    segment = Segment(Span(0, 1), 0, packed_contours=pack_contours(np.column_stack([pitch, energy])))
+    assert (segment.pitch == pitch).all() and np.abs(segment.energy - energy).max() < 0.5

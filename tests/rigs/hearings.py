@@ -8,7 +8,7 @@ import numpy as np
 
 from bnsumd.listening.features import HOP
 from bnsumd.listening.network import PRINT_SIZE
-from bnsumd.listening.segment import Hearing, Segment, pack
+from bnsumd.listening.segment import Hearing, Segment, pack, pack_contours
 from bnsumd.span import RATE, Span, samples
 
 SENTENCE = 5
@@ -36,7 +36,7 @@ def hearing(order):
                 fresh = "new" in marks and not index
                 span = Span(int(start) + samples(1.1 if fresh else 0.2), int(stop) - samples(0.2))
                 pitch = np.geomspace(260 if fresh else chance.uniform(165, 175), 100, span.length // HOP)
-                contours = pack(np.column_stack([pitch, np.full(len(pitch), -20)]))
+                contours = pack_contours(np.column_stack([pitch, np.full(len(pitch), -20)]))
                 voice, print = ids.setdefault(name, len(ids)), pack(voiceprint(name) * span.seconds)
                 bed = float("bed" in marks)
                 segments.append(Segment(span, voice, -20, (1600, 1600), 0, bed, 0.95, print, contours))

@@ -10,7 +10,7 @@ from huggingface_hub import try_to_load_from_cache
 from bnsumd.analysis import Analysis, Stop, Story, Turn
 from bnsumd.config.models import Transcription
 from bnsumd.listening.features import HOP
-from bnsumd.listening.segment import Hearing, Segment, pack
+from bnsumd.listening.segment import Hearing, Segment, pack_contours
 from bnsumd.span import Span, samples
 from bnsumd.text.captions import spread
 from bnsumd.text.meaning import FILES
@@ -40,7 +40,7 @@ def meaning_model():
 def phrase(span, voice, pitch=120.0, energy=-20.0):
     contours = np.empty((span.length // HOP, 2))
     contours[:, 0], contours[:, 1] = pitch, energy
-    return Segment(span, voice, packed_contours=pack(contours.ravel()))
+    return Segment(span, voice, packed_contours=pack_contours(contours))
 
 
 @dataclass

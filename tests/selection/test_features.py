@@ -1,24 +1,34 @@
-"""Each feature against an example worked by hand."""
+"""Each feature against a worked example."""
 
 import numpy as np
 import pytest
 from scipy import stats
 
 from bnsumd.analysis import Turn
-from bnsumd.listening.segment import Hearing
 from bnsumd.selection.features import ANCHOR, GROUPS, NAMES, NOBODY, OTHER, WORDLESS, measure, structural
 from bnsumd.selection.mead import mead
 from bnsumd.selection.prosody import contour_statistics, prosodic
 from bnsumd.span import Span
 from bnsumd.text.sentences import Sentence
 from bnsumd.text.vocabulary import term
-from tests.rigs.spoken import phrase
 
 SPANS = [Span.from_seconds(0, 2), Span.from_seconds(3, 7), Span.from_seconds(8, 10)]
 PITCH = [100 + np.arange(100), np.r_[np.full(100, 300), np.zeros(100)], np.full(100, 90)]
 ENERGY = [np.repeat([-40, -20], 50), np.full(200, -20), np.full(100, -30)]
 VOICES = [0, 0, 1]
-HEARING = Hearing(list(map(phrase, SPANS, VOICES, PITCH, ENERGY)), {}, SPANS[-1].end)
+
+
+class ExactHearing:
+    """A real one rounds each contour to a byte."""
+
+    def __init__(self, pitch, energy):
+        self._contours = dict(zip(SPANS, zip(pitch, energy, strict=True), strict=False))
+
+    def contours(self, span):
+        return np.array(self._contours[span], np.float32)
+
+
+HEARING = ExactHearing(PITCH, ENERGY)
 
 
 def sentences(voices, texts=("", "", "", "", "")):
@@ -55,7 +65,7 @@ def test_slopes_are_least_squares_lines():
     random = np.random.default_rng(0)
     pitch = [random.integers(100, 200, size) for size in (100, 200)]
     energy = [random.integers(-40, -10, size) for size in (100, 200)]
-    table = prosodic(Hearing(list(map(phrase, SPANS, VOICES, pitch, energy)), {}, 0), sentences([0, 0]))
+    table = prosodic(ExactHearing(pitch, energy), sentences([0, 0]))
     for name, contours in (("f0_slope", pitch), ("rms_slope", [10 ** (one / 20) for one in energy])):
         slopes = np.array([stats.linregress(np.arange(len(one)), one).slope for one in contours])
         assert table[:, GROUPS["prosodic"].index(name)] == pytest.approx(slopes / np.abs(slopes).mean())
