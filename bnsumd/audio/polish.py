@@ -12,7 +12,7 @@ from bnsumd.audio.mono import Samples
 from bnsumd.span import RATE, Span, samples
 
 FADE_IN, FADE_OUT = 0.02, 0.06  # seconds: clips start and end in pauses, so these only prevent clicks
-LONGEST_PART = samples(45)  # a longer clip is levelled in parts, to bound memory
+LONGEST_PART = samples(25)  # a longer clip is levelled in parts, to bound memory
 GLIDE = 1.0  # seconds that the gain takes to move from one part's to the next's
 
 CUE_NOTES = ((659.3, 0.0), (880.0, 0.16))  # hertz and seconds: a rising fourth

@@ -5,6 +5,7 @@ import signal
 import sys
 from collections.abc import Callable, Iterator, Mapping, MutableSequence, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from bnsumd.api import summarize
@@ -82,6 +83,8 @@ def _run(
 
     try:
         summary = summarize(job.recording, progress=progress, **options)
+        if "plot" not in job.outputs:  # only it needs the segments, which grow with the recording
+            summary = replace(summary, hearing=replace(summary.hearing, segments=()))
         for kind, path in job.outputs.items():
             if path == STANDARD_OUTPUT:
                 print(summary.as_json(), end="")

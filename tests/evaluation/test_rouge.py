@@ -1,4 +1,4 @@
-"""Examples worked by hand, on the sentences of Lin's ROUGE paper (2004)."""
+"""Worked examples, on the sentences of Lin's ROUGE paper (2004)."""
 
 import pytest
 
