@@ -34,8 +34,10 @@ def test_ogg_that_starts_anew_at_each_change_of_title(server, encode, hear, name
 
 
 def test_an_icy_line_that_comes_a_byte_at_a_time(server, encode, hear):
+    audio = encode("a.mp3")
+
     def dribble(_):
-        for part in (b"I", b"CY", b" 200 OK\r\n\r\n", encode("a.mp3")):
+        for part in (b"I", b"CY", b" 200 OK\r\n\r\n", audio):
             yield part
             time.sleep(0.02)
 
