@@ -33,9 +33,8 @@ def collect(home: Home, db: Database, source_id: int, file: File, language: str 
     if File.at(file.path) != file:
         copy.unlink()
         return False
-    for words in reversed(
-        beside(file.path, base_language(language))
-    ):  # of each format, the best is copied last
+    # Of each format, the best is copied last.
+    for words in reversed(beside(file.path, base_language(language))):
         with suppress(FileNotFoundError, PermissionError):
             _copy(home, words, copy.with_suffix(words.suffix.lower()))
 

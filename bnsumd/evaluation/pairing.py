@@ -25,11 +25,12 @@ def pair(paths: Sequence[Path]) -> dict[Path, list[Path]]:
     listed = [file for path in paths if path.is_dir() for file in _contents(path) if is_recording(file)]
     pairs = {}
     for path in named + listed:
-        candidates = given or _contents(path.parent)
+        neighbours = _contents(path.parent)
+        candidates = given or neighbours
         # The labels of news.2.mp3 are not a second reference for news.mp3.
         longer = tuple(
             f"{other.stem}."
-            for other in [*named, *_contents(path.parent)]
+            for other in [*named, *neighbours]
             if other.stem.startswith(f"{path.stem}.") and is_recording(other)
         )
         own = [

@@ -86,14 +86,14 @@ class PhraseCutter:
         origin = max(self._done - MARGIN, 0) // TICK * TICK
         frames = self._frames.read(origin, min(self._curve.end * TICK, self._frames.end))
         curve = self._curve.read(origin // TICK, self._curve.end)
-        talking = frames[:, TALK] > 0.5
-        talking[: self._done - origin] = False
+        talking, done = frames[:, TALK] > 0.5, self._done - origin
+        energy = frames[:, ENERGY].copy()
+        energy[:done][talking[:done]] = TALKING
+        talking[:done] = False
         settled = len(frames) if final else len(frames) - PEAK_REACH * TICK
-        peaks, phrases, done = _peaks(curve), [], self._done - origin
+        peaks, phrases = _peaks(curve), []
         spoken = [run for run in runs(talking, SHORTEST_PAUSE) if run[1] - run[0] >= SHORTEST_TALK]
         # A moment of a breath can pass for talk; only whole runs end a pause.
-        energy = frames[:, ENERGY].copy()
-        energy[: self._done - origin][frames[: self._done - origin, TALK] > 0.5] = TALKING
         for start, end in spoken:
             energy[start:end] = TALKING
         quiet_until = settled

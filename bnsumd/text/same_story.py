@@ -43,9 +43,8 @@ def group_stories(
         )
 
     groups = {index: [index] for index in range(len(texts))}
-    for a, b in sorted(
-        (pair for pair in _candidates(leads) if score(*pair) >= SAME), key=lambda p: -score(*p)
-    ):
+    alike = [pair for pair in _candidates(leads) if score(*pair) >= SAME]
+    for a, b in sorted(alike, key=lambda pair: -score(*pair)):
         ours, theirs = groups[a], groups[b]
         if ours is theirs or {recordings[i] for i in ours} & {recordings[i] for i in theirs}:
             continue
