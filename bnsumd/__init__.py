@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from bnsumd.errors import BnsumdError, UsageError
 
 if TYPE_CHECKING:
-    from bnsumd.summary import Clip, Summary, summarize
+    from bnsumd.summary.api import Clip, Summary, summarize
 
 __all__ = ["BnsumdError", "Clip", "Summary", "UsageError", "summarize"]
 
@@ -23,6 +23,6 @@ def __getattr__(name: str) -> object:
     """The API loads numpy and FFmpeg, which the daemon's parent and the light commands must do without."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from bnsumd import summary
+    from bnsumd.summary import api
 
-    return getattr(summary, name)
+    return getattr(api, name)

@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from bnsumd import plot
 from bnsumd.errors import BnsumdError, UsageError
 from bnsumd.span import samples
-from bnsumd.summary import Summary, encoding_for, summarize
+from bnsumd.summary import plot
+from bnsumd.summary.api import Summary, encoding_for, summarize
 from bnsumd.text import clock, count, line
 
 ENDINGS = {

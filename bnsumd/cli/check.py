@@ -28,8 +28,8 @@ GLANCE_SECONDS = 0.6
 def check(config_path: ConfigOption = None) -> None:
     """Validate the configuration and try each source."""
     from bnsumd.config import find_config, load_config
+    from bnsumd.config.schedule import HEAD_START, near_misses
     from bnsumd.config.times import join_times, parse_window
-    from bnsumd.schedule import HEAD_START, near_misses
     from bnsumd.sources.survey import survey_all, try_thoroughly
     from bnsumd.text import count
 
@@ -145,7 +145,7 @@ def _word_warnings(config: "Config") -> Iterator[str]:
 def _feed_named(text: str, user_agent: str | None, config_path: Path | None) -> "Source":
     from bnsumd.config import find_config, load_config
     from bnsumd.config.reader import make_source
-    from bnsumd.secrets import domain_of
+    from bnsumd.config.secrets import domain_of
 
     if "/" not in text and find_config(config_path).exists():
         source = load_config(config_path).source(text)

@@ -31,9 +31,9 @@ def run(
     config_path: ConfigOption = None,
 ) -> None:
     """Run the daemon: follow the sources, publish the editions and serve the feed."""
-    from bnsumd import logs
     from bnsumd.config import find_config, load_config
     from bnsumd.config.reader import file_stamp
+    from bnsumd.process import logs
 
     path = find_config(config_path)
     stamp, config = file_stamp(path), load_config(path)
@@ -64,8 +64,8 @@ def again(
     config_path: ConfigOption = None,
 ) -> None:
     """Cut the last day's news again, played or not, and add it to the feed. The next edition is unchanged."""
-    from bnsumd import logs
     from bnsumd.config import find_config, load_config
+    from bnsumd.process import logs
     from bnsumd.store import digests, requests
     from bnsumd.store.home import Home
 

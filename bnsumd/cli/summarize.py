@@ -61,7 +61,7 @@ def summarize(
 ) -> None:
     """Summarize recordings once. Needs no configuration and keeps no state."""
     from bnsumd.cli.batch import destinations, run_all
-    from bnsumd.summary import check
+    from bnsumd.summary.api import check
 
     named = {
         "audio": output,

@@ -22,8 +22,8 @@ import tomlkit
 from bnsumd.config.reader import parse_config, read_text
 from bnsumd.config.tables import Digest
 from bnsumd.config.values import as_list, plain_key
-from bnsumd.durable import put_in_place
 from bnsumd.errors import UsageError
+from bnsumd.store.durable import put_in_place
 
 NEW_FILE = """\
 # bnsumd's configuration. `bnsumd check` tries it.

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 import structlog
 
 from bnsumd.config import Config, Source
+from bnsumd.config.secrets import redact
 from bnsumd.daemon.worker import DiskFull, Stopping
 from bnsumd.edition.publish import refresh
 from bnsumd.errors import BnsumdError, StoreError
-from bnsumd.secrets import redact
 from bnsumd.store import backup, recordings, retention
 from bnsumd.store.clock import uptime
 from bnsumd.store.home import Home, is_disk_full

@@ -13,13 +13,13 @@ from queue import Empty, SimpleQueue
 from typing import TypeVar
 
 from bnsumd.config import Config, Digest
+from bnsumd.config.secrets import redact
 from bnsumd.daemon.alerts import Alerts
 from bnsumd.daemon.context import Context
 from bnsumd.daemon.inputs import Inputs
 from bnsumd.daemon.rounds import Publisher
 from bnsumd.edition.publish import refresh
 from bnsumd.errors import BnsumdError, StoreError
-from bnsumd.secrets import redact
 from bnsumd.store import backup, digests, recordings, retention, settings, sources, timetable
 from bnsumd.store.database import Database, transaction, verify
 from bnsumd.store.home import Home, sole_daemon

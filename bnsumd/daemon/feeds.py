@@ -14,8 +14,8 @@ from typing import Any
 import structlog
 
 from bnsumd.config import Source
+from bnsumd.config.secrets import publishable, scrub
 from bnsumd.daemon.context import Context, explain, tidy
-from bnsumd.secrets import publishable, scrub
 from bnsumd.sources.feed.download import download, download_sidecars
 from bnsumd.sources.feed.episodes import DAY, FEW, NO_AUDIO, Episode, Feed, PollState, sift, unwanted
 from bnsumd.sources.feed.poll import LONGEST_RETRY_AFTER, Polled, next_download, next_poll, poll

@@ -9,13 +9,13 @@ from pathlib import Path
 import structlog
 
 from bnsumd.config import Source
+from bnsumd.config.secrets import redact
 from bnsumd.daemon import models
 from bnsumd.daemon.context import Context, WorkLoop
 from bnsumd.daemon.feeds import Fetcher
 from bnsumd.daemon.folders import Folders
 from bnsumd.daemon.live import LiveSources
 from bnsumd.daemon.worker import DiskFull, JobFailed, JobRefused, Worker
-from bnsumd.secrets import redact
 from bnsumd.store import editions, episodes, folder_files, recordings, retention, sources
 from bnsumd.store.database import Database, transaction
 from bnsumd.store.recordings import Recording

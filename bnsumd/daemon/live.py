@@ -7,8 +7,8 @@ from contextlib import suppress
 
 import structlog
 
-from bnsumd.child import Child
 from bnsumd.config import Config, Source
+from bnsumd.process.child import Child
 from bnsumd.store import sources as source_records
 from bnsumd.store.home import Home
 from bnsumd.store.recordings import hand_over

@@ -9,13 +9,13 @@ import structlog
 
 from bnsumd import models
 from bnsumd.config import Config
+from bnsumd.config.secrets import redact
 from bnsumd.daemon.context import Context
 from bnsumd.daemon.worker import JobFailed, Worker
 from bnsumd.edition.phrases import voice_for
 from bnsumd.errors import UsageError
 from bnsumd.extras import has_extra
 from bnsumd.models import Model
-from bnsumd.secrets import redact
 from bnsumd.store import recordings, settings
 from bnsumd.store.database import Database, transaction
 from bnsumd.store.sources import LIVE_KINDS

@@ -10,12 +10,12 @@ from bnsumd.audio.damage import blank_warning
 from bnsumd.audio.decode import blocks, cut_warning
 from bnsumd.audio.mono import Samples
 from bnsumd.config import Config, Source
+from bnsumd.config.secrets import scrub
 from bnsumd.diarization.memory import remember
 from bnsumd.errors import BnsumdError
 from bnsumd.repeats.adverts import Repeat
 from bnsumd.repeats.fingerprint import Fingerprinter
 from bnsumd.repeats.matches import Match
-from bnsumd.secrets import scrub
 from bnsumd.sources.filters import wrong_length
 from bnsumd.span import RATE
 from bnsumd.store import (

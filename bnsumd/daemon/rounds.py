@@ -9,12 +9,12 @@ from math import inf
 import structlog
 
 from bnsumd.config import Config, Digest, Source
+from bnsumd.config.schedule import Appointment, Stage
 from bnsumd.daemon.context import Context, tidy
 from bnsumd.daemon.inputs import Inputs
 from bnsumd.daemon.worker import DiskFull, JobFailed, JobHung, Worker
 from bnsumd.edition.publish import Draft, commit, commit_again, commit_full, refresh
 from bnsumd.edition.values import Problem
-from bnsumd.schedule import Appointment, Stage
 from bnsumd.store import (
     backup,
     clock,

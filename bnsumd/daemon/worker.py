@@ -10,8 +10,8 @@ from typing import Any
 
 import structlog
 
-from bnsumd.child import Child, Parent
 from bnsumd.errors import BnsumdError, StoreError
+from bnsumd.process.child import Child, Parent
 from bnsumd.store.home import is_disk_full
 
 PROGRESS_EVERY_SECONDS = 0.2

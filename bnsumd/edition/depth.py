@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bnsumd.analysis import Analysis, Story
-from bnsumd.budget import shortest
+from bnsumd.clips.budget import shortest
 from bnsumd.config.values import Depth
 from bnsumd.edition.values import WITHIN_A_STORY
 from bnsumd.repeats.adverts import (

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from bnsumd.budget import shortest
+from bnsumd.clips.budget import shortest
 from bnsumd.diarization.features import Floats
 from bnsumd.edition.candidates import HOUR, Candidate
 from bnsumd.repeats.links import FEWEST_TERMS, Lead, kinship, link

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import dropwhile, pairwise, takewhile
 
 from bnsumd.analysis import Stop, Story
-from bnsumd.budget import TOO_SHORT, shortest
+from bnsumd.clips.budget import TOO_SHORT, shortest
 from bnsumd.edition.candidates import HOUR, Candidate, cite
 from bnsumd.edition.desk import Desk
 from bnsumd.edition.values import Reason

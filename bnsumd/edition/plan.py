@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from bnsumd.analysis import Story
+from bnsumd.clips.layout import lay_out
 from bnsumd.edition.announcements import Announcer, Narration, narrate
 from bnsumd.edition.candidates import Candidate, mentioned, reworded
 from bnsumd.edition.rolling import Bulletin, Retold, supersede
@@ -24,7 +25,6 @@ from bnsumd.edition.values import (
     WaitingRecording,
     Wishes,
 )
-from bnsumd.layout import lay_out
 from bnsumd.span import Span, samples
 
 NO_WISHES, NO_PAST = Wishes(), Past()

@@ -11,12 +11,12 @@ from uuid import NAMESPACE_URL, uuid5
 
 from bnsumd.config import Config, Digest
 from bnsumd.config.address import FEED_FILE, FULL_FEED_FILE, base_url
-from bnsumd.durable import put_in_place
 from bnsumd.edition.rss import AUDIO, COVER, Channel, Entry, feed_xml
 from bnsumd.edition.values import Problem
 from bnsumd.store import backup, codec, digests, editions, fates, recordings, requests
 from bnsumd.store.database import Database, transaction
 from bnsumd.store.digests import DigestRecord
+from bnsumd.store.durable import put_in_place
 from bnsumd.store.editions import Edition, Kind
 from bnsumd.store.fates import Outcome
 from bnsumd.store.home import Home, remove

@@ -12,12 +12,12 @@ from bnsumd.audio.decode import blocks
 from bnsumd.audio.encode import Encoding, write_audio
 from bnsumd.audio.loudness import polished
 from bnsumd.audio.mono import Samples
+from bnsumd.clips.layout import GAP
 from bnsumd.edition import notes
 from bnsumd.edition.rss import AUDIO, CHAPTERS, TRANSCRIPT, Entry, Mark, marks
 from bnsumd.edition.sounds import Synthesizer, chime_audio
 from bnsumd.edition.values import Announcement, Chime, Excerpt, Item, Plan, Problem
 from bnsumd.errors import BnsumdError
-from bnsumd.layout import GAP
 from bnsumd.span import RATE, Span
 from bnsumd.text import line
 from bnsumd.transcripts.transcript import Cue, Transcript

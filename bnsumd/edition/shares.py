@@ -12,11 +12,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from bnsumd.analysis import Story
-from bnsumd.budget import share_time, shortest
+from bnsumd.clips.budget import share_time, shortest
+from bnsumd.clips.layout import GAP
 from bnsumd.edition.candidates import Candidate
 from bnsumd.edition.depth import at_depth, in_full
 from bnsumd.edition.values import Aired, Chime, Reason, SourcePolicy
-from bnsumd.layout import GAP
 from bnsumd.span import RATE, Span, samples
 
 AMPLE = samples(22)  # a top story plays at least to its last sure stop within this length

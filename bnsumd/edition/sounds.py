@@ -14,10 +14,10 @@ import soundfile
 
 from bnsumd.audio.loudness import polished
 from bnsumd.audio.mono import Samples
-from bnsumd.durable import put_in_place
 from bnsumd.edition.values import Chime
 from bnsumd.errors import BnsumdError
 from bnsumd.span import RATE, Span, samples
+from bnsumd.store.durable import put_in_place
 from bnsumd.text import base_language, line
 
 if TYPE_CHECKING:

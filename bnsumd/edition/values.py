@@ -6,8 +6,8 @@ from itertools import accumulate
 from typing import Literal
 
 from bnsumd.analysis import Analysis, Story
+from bnsumd.clips.layout import GAP
 from bnsumd.config.values import Depth, Order
-from bnsumd.layout import GAP
 from bnsumd.repeats.adverts import Repeat
 from bnsumd.span import Span, samples
 from bnsumd.store.fates import PastStory

@@ -9,12 +9,12 @@ from functools import partial
 
 import structlog
 
-from bnsumd.child import Parent
+from bnsumd.config.schedule import daily_seconds, next_opening, take_end
+from bnsumd.config.secrets import redact
 from bnsumd.config.times import parse_window
 from bnsumd.errors import BnsumdError
 from bnsumd.live.take import Station, Take
-from bnsumd.schedule import daily_seconds, next_opening, take_end
-from bnsumd.secrets import redact
+from bnsumd.process.child import Parent
 from bnsumd.sources import device
 from bnsumd.sources.capture import SILENT_DB, TICK_SECONDS, Capture, Connect, HungError, Piece
 from bnsumd.sources.device import LostAudioError

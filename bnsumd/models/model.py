@@ -17,9 +17,9 @@ from os.path import isfile  # unlike pathlib, it takes any name without raising
 from pathlib import Path
 from typing import IO, Any
 
-from bnsumd.durable import put_in_place
 from bnsumd.errors import BnsumdError, UsageError
 from bnsumd.models import integrity
+from bnsumd.store.durable import put_in_place
 from bnsumd.text import line
 
 PATIENCE = 300.0  # seconds without progress; the hub's client reports every 10 MB

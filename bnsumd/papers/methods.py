@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from bnsumd.analysis import Analysis, Method, Story
-from bnsumd.budget import share_time
+from bnsumd.clips.budget import share_time
 from bnsumd.diarization.segment import Diarization
 from bnsumd.papers import anchor_tracking
 from bnsumd.span import Span, samples

@@ -10,8 +10,8 @@ from urllib.parse import parse_qs, unquote, urljoin, urlsplit
 
 from bnsumd.config import Source
 from bnsumd.config.reader import make_source
+from bnsumd.config.secrets import domain_of
 from bnsumd.errors import BnsumdError, UsageError
-from bnsumd.secrets import domain_of
 from bnsumd.sources import directory, guard
 from bnsumd.sources.feed.poll import NotAFeedError
 from bnsumd.sources.http import NoAnswerError, Web

@@ -24,8 +24,8 @@ import httpcore
 import httpx
 
 from bnsumd.config import Source
+from bnsumd.config.secrets import server_name
 from bnsumd.errors import BnsumdError
-from bnsumd.secrets import server_name
 from bnsumd.sources import guard
 
 PIECE = 256 * 1024

@@ -13,10 +13,10 @@ from statistics import median
 from tempfile import NamedTemporaryFile
 from typing import TYPE_CHECKING, TypeVar
 
-from bnsumd.child import Child, Parent
 from bnsumd.config import Source
+from bnsumd.config.secrets import scrub
 from bnsumd.errors import BnsumdError
-from bnsumd.secrets import scrub
+from bnsumd.process.child import Child, Parent
 from bnsumd.sources.directory import NEWS_GENRE
 from bnsumd.sources.feed.download import TASTE, download_start
 from bnsumd.sources.feed.episodes import DAY, NO_AUDIO, Episode, Feed, PollState, unwanted

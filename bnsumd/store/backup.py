@@ -10,10 +10,10 @@ from pathlib import Path, PurePosixPath
 from xml.etree.ElementTree import Element, ParseError, parse
 
 from bnsumd.config.address import FEED_FILE
-from bnsumd.durable import put_in_place
 from bnsumd.errors import BnsumdError, StoreError, UsageError
 from bnsumd.store import digests, editions, settings
 from bnsumd.store.database import Database, naming_damage, verify
+from bnsumd.store.durable import put_in_place
 from bnsumd.store.home import Home, reserve_missing, size_of
 
 SQLITE_MAGIC = b"SQLite format 3\0"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from bnsumd.schedule import Round
+from bnsumd.config.schedule import Round
 from bnsumd.store.database import Database
 
 # again: news that was cut again on request. full: a regular one's stories whole, for the companion feed.

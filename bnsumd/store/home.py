@@ -17,10 +17,10 @@ from typing import IO
 
 from bnsumd.config import Config, load_config
 from bnsumd.config.address import TOKEN
-from bnsumd.durable import put_in_place
 from bnsumd.errors import BnsumdError, StoreError, UsageError
 from bnsumd.store import settings
 from bnsumd.store.database import Database, connect
+from bnsumd.store.durable import put_in_place
 
 RESERVE = 50_000_000
 

@@ -7,8 +7,8 @@ from datetime import date, datetime, time
 from typing import Literal
 
 from bnsumd.config import Config, Digest, Source
+from bnsumd.config.schedule import Round, next_appointment
 from bnsumd.extras import has_extra
-from bnsumd.schedule import Round, next_appointment
 from bnsumd.store import digests, editions, recordings, requests, settings, sources, timetable
 from bnsumd.store.database import Database
 from bnsumd.store.home import reserve_missing

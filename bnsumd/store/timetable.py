@@ -5,8 +5,8 @@ from math import inf
 from zoneinfo import ZoneInfo, available_timezones
 
 from bnsumd.config import Digest
+from bnsumd.config.schedule import Appointment, Round, next_appointment
 from bnsumd.config.times import parse_edition_time
-from bnsumd.schedule import Appointment, Round, next_appointment
 from bnsumd.store import codec, digests, editions
 from bnsumd.store.database import Database
 

@@ -11,13 +11,13 @@ from bnsumd.analysis import Analysis, Embedding, Story
 from bnsumd.diarization.memory import Memory, correct, marked_elsewhere, marked_here, without
 from bnsumd.edition import notes
 from bnsumd.edition.values import WITHIN_A_STORY
-from bnsumd.export import DROP, KEEP, audacity_labels
 from bnsumd.repeats.adverts import IDENT, Repeat, is_advert, speech
 from bnsumd.span import Span, merge, samples
 from bnsumd.store import browsing, digests, fates, marks, memory, recordings, repeats, sources, stories
 from bnsumd.store.database import transaction
 from bnsumd.store.recordings import Recording
 from bnsumd.store.search import find
+from bnsumd.stories.export import DROP, KEEP, audacity_labels
 from bnsumd.web import files
 from bnsumd.web.site import Visit, checksum, owner_view, view
 

@@ -21,10 +21,10 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from bnsumd.config import Config, Digest
 from bnsumd.config.address import command, is_loopback
+from bnsumd.config.schedule import Stage
 from bnsumd.edition import notes
 from bnsumd.edition.rss import COVER
 from bnsumd.errors import BnsumdError, StoreError
-from bnsumd.schedule import Stage
 from bnsumd.span import RATE, Span, samples
 from bnsumd.store import digests, fates, recordings
 from bnsumd.store.database import Database

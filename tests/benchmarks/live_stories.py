@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from bnsumd.analysis import Stop
-from bnsumd.budget import share_time
+from bnsumd.clips.budget import share_time
 from bnsumd.span import RATE, samples
 from bnsumd.store import identity, stories
 from tests.rigs.daemon import Installation, wait_for

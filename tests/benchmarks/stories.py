@@ -19,7 +19,7 @@ import numpy as np
 import soundfile
 
 from bnsumd.audio.decode import blocks
-from bnsumd.budget import share_time
+from bnsumd.clips.budget import share_time
 from bnsumd.papers import anchor_tracking
 from bnsumd.span import RATE, merge, samples
 from bnsumd.stories.decoder import Role

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from bnsumd.analysis import Remark, Stop, Turn
-from bnsumd.budget import shortest
+from bnsumd.clips.budget import shortest
 from bnsumd.edition.values import Excerpt, SourcePolicy
 from bnsumd.repeats.adverts import Repeat
 from bnsumd.span import RATE, Span, samples

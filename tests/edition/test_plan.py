@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bnsumd.budget import shortest
+from bnsumd.clips.budget import shortest
 from bnsumd.edition.values import PADDING, Announcement, Chime, Excerpt, Past, SourcePolicy, Wishes
 from bnsumd.repeats.adverts import Repeat
 from bnsumd.span import RATE, Span, samples

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from bnsumd import pipeline
 from bnsumd.analysis import METHODS
-from bnsumd.budget import shortest
+from bnsumd.clips.budget import shortest
 from bnsumd.papers.methods import choose_clips
 from bnsumd.span import Span, samples
 from bnsumd.stories.finder import find_stories

@@ -17,4 +17,4 @@ END
 export PIP_QUIET=1 PIP_ROOT_USER_ACTION=ignore
 pip install --requirement "$scratch/requirements.txt" --editable '.[learn,plot,test]'
 pip install --no-deps faster-whisper
-pytest -q -n 2 --dist worksteal tests/{audio,diarization,papers,repeats,stories,transcripts} tests/test_{budget,encoder}.py
+pytest -q -n 2 --dist worksteal tests/{audio,clips,diarization,language,papers,repeats,stories,transcripts}

@@ -8,9 +8,9 @@ from pathlib import Path
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from bnsumd.errors import BnsumdError, UsageError
-from bnsumd.export import DROP, KEEP
 from bnsumd.sources.folder import is_recording
 from bnsumd.span import Span, samples
+from bnsumd.stories.export import DROP, KEEP
 from bnsumd.transcripts.transcribe import is_timed_json
 
 MOST_BYTES = 20_000_000

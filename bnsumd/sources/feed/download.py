@@ -13,11 +13,11 @@ from typing import TypeVar
 from urllib.parse import urlsplit
 
 from bnsumd.config import Source
-from bnsumd.durable import put_in_place
-from bnsumd.secrets import scrub
+from bnsumd.config.secrets import scrub
 from bnsumd.sources import hls, playlist
 from bnsumd.sources.feed.episodes import Episode
 from bnsumd.sources.http import FetchError, Limits, Web
+from bnsumd.store.durable import put_in_place
 from bnsumd.text import base_language
 
 T = TypeVar("T")

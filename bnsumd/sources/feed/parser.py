@@ -18,7 +18,7 @@ from xml.etree import ElementTree
 
 import feedparser
 
-from bnsumd.secrets import may_hold_token
+from bnsumd.config.secrets import may_hold_token
 from bnsumd.sources.feed.dates import end_of_year, read_date, read_duration
 from bnsumd.sources.feed.episodes import Episode, Feed, TranscriptOffer
 from bnsumd.sources.feed.show_notes import chapters_in, without_tags

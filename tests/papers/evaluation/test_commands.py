@@ -11,10 +11,10 @@ import bnsumd.cli.research
 from bnsumd import sample
 from bnsumd.analysis import METHODS
 from bnsumd.cli.main import app
-from bnsumd.export import audacity_labels
 from bnsumd.papers.evaluation import experiments as training
 from bnsumd.papers.evaluation.labels import pair
 from bnsumd.span import Span
+from bnsumd.stories.export import audacity_labels
 from tests.tools.scripts import srt
 
 

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from bnsumd.analysis import Analysis, Turn
 from bnsumd.errors import BnsumdError
-from bnsumd.export import audacity, rttm
 from bnsumd.papers.evaluation.labels import Reference, parse_reference, read_reference
 from bnsumd.span import Span, samples
+from bnsumd.stories.export import audacity, rttm
 
 LENGTH = samples(100)
 A, B = Span.from_seconds(1.5, 12), Span.from_seconds(70, 83.25)

@@ -10,19 +10,20 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from bnsumd import export, pipeline
+from bnsumd import pipeline
 from bnsumd.analysis import Analysis, Story
 from bnsumd.audio.damage import blank_warning
 from bnsumd.audio.decode import blocks, stated_seconds
 from bnsumd.audio.encode import Encoding, write_audio
 from bnsumd.audio.loudness import polished
 from bnsumd.audio.mono import Samples
-from bnsumd.budget import shortest
+from bnsumd.clips.budget import shortest
+from bnsumd.clips.layout import GAP, lay_out
 from bnsumd.diarization.segment import Diarization
 from bnsumd.errors import BnsumdError, UsageError
-from bnsumd.layout import GAP, lay_out
 from bnsumd.papers.methods import SENTENCE_METHODS, choose_clips
 from bnsumd.span import RATE, Span, samples
+from bnsumd.stories import export
 from bnsumd.stories.explanation import explain
 from bnsumd.text import line, offset
 from bnsumd.transcripts.transcribe import DEFAULT_MODEL, TranscriptOptions
@@ -120,7 +121,7 @@ class Summary:
         self._target(path).write_text(labels, "utf-8")
 
     def save_plot(self, path: Destination) -> None:
-        from bnsumd.plot import draw
+        from bnsumd.summary.plot import draw
 
         spans = [clip.span for clip in self.clips]
         draw(self.diarization, self.analysis, spans, line(self.path.name), self._target(path))

@@ -4,8 +4,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from bnsumd.config.schedule import ALWAYS, daily_seconds, near_misses, next_opening, take_end
 from bnsumd.config.times import EditionTime, parse_window
-from bnsumd.schedule import ALWAYS, daily_seconds, near_misses, next_opening, take_end
 
 BERLIN = ZoneInfo("Europe/Berlin")
 

@@ -6,7 +6,7 @@ import sys
 import structlog
 from structlog.typing import EventDict, Processor, WrappedLogger
 
-from bnsumd.secrets import redact
+from bnsumd.config.secrets import redact
 
 # They narrate each step, and some give addresses.
 TALKATIVE = ("httpx", "httpx2", "httpcore", "apscheduler", "uvicorn", "watchdog", "faster_whisper")

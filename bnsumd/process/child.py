@@ -17,7 +17,7 @@ from typing import Any
 
 import structlog
 
-from bnsumd import logs
+from bnsumd.process import logs
 
 
 class Child:

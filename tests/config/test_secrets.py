@@ -3,7 +3,7 @@ from urllib.parse import quote
 import pytest
 
 from bnsumd.config import Source
-from bnsumd.secrets import domain_of, publishable, redact, scrub, server_name
+from bnsumd.config.secrets import domain_of, publishable, redact, scrub, server_name
 
 
 @pytest.mark.parametrize(

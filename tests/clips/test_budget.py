@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bnsumd.analysis import Stop, Story
-from bnsumd.budget import share_time, shortest
+from bnsumd.clips.budget import share_time, shortest
 from bnsumd.span import samples
 
 

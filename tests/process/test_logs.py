@@ -6,7 +6,7 @@ import sys
 
 SCRIPT = """
 import logging, structlog
-from bnsumd import logs
+from bnsumd.process import logs
 logs.configure()
 try:
     raise OSError("https://me:" + "s3cret@news.test/" + "s3cret.xml failed")

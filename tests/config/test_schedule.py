@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bnsumd.config.schedule import HEAD_START, Round, next_appointment
 from bnsumd.config.times import EditionTime, parse_edition_time
-from bnsumd.schedule import HEAD_START, Round, next_appointment
 
 BERLIN = ZoneInfo("Europe/Berlin")
 SEVEN = [EditionTime(time(7))]

@@ -1,0 +1,1 @@
+"""What each of our processes needs: its log, and a line to its parent or its children."""

@@ -1,0 +1,1 @@
+"""The summary of a single recording, for `bnsumd summarize` and for Python programs."""
