@@ -1,10 +1,10 @@
 """The chapters that a publisher gave a recording: in its own tags, or in a Podcasting 2.0 file beside it."""
 
 import json
-import logging
 from collections.abc import Iterator
 from pathlib import Path
 
+from bnsumd import log
 from bnsumd.analysis import Heading
 from bnsumd.audio.decode import stated_chapters
 from bnsumd.span import samples
@@ -12,8 +12,6 @@ from bnsumd.text import line
 
 SUFFIXES = (".chapters", ".chapters.json")
 MOST_BYTES, MOST_CHAPTERS, LONGEST_TITLE = 2_000_000, 1000, 110
-
-log = logging.getLogger(__name__)
 
 
 def read_chapters(path: Path) -> list[Heading]:
@@ -35,4 +33,4 @@ def _listed(path: Path) -> Iterator[tuple[float, str]]:
             shown = [one for one in chapters if one.get("toc", True)]
             yield from [(min(float(one["startTime"]), 1e6), str(one.get("title") or "")) for one in shown]
         except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            log.warning("%s is not used: it is no JSON chapters file", listing.name)
+            log.warning(f"{listing.name} is not used: it is no JSON chapters file")

@@ -3,16 +3,14 @@
 import time
 
 import httpx
-import structlog
 
+from bnsumd import log
 from bnsumd.daemon.context import Context
 from bnsumd.store import digests, editions, sources
 
 STALE_SECONDS = 6 * 3600
 RETRY_SECONDS = 300
 TIMEOUT_SECONDS = 10
-
-log = structlog.get_logger()
 
 
 class Alerts:

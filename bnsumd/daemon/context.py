@@ -5,8 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-import structlog
-
+from bnsumd import log
 from bnsumd.config import Config, Source
 from bnsumd.config.secrets import redact
 from bnsumd.daemon.worker import DiskFull, Stopping
@@ -19,8 +18,6 @@ from bnsumd.store.home import Home, is_disk_full
 LOOK_AGAIN_SECONDS = 30
 JUMP_SECONDS = 60
 PROBATION_SECONDS = 60
-
-log = structlog.get_logger()
 
 
 class Clock:

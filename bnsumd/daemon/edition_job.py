@@ -11,8 +11,7 @@ from datetime import datetime
 from itertools import pairwise
 from math import inf
 
-import structlog
-
+from bnsumd import log
 from bnsumd.analysis import Story
 from bnsumd.config import Config, Digest, Source
 from bnsumd.edition import notes
@@ -42,8 +41,6 @@ OURSELVES = "bnsumd"  # the "source" of a problem that is no source's
 REMEMBERED_DAYS = 2  # beyond the days between two editions; what is still news after that has moved on
 MOST_REMEMBERED = 300  # stories of each kind of fate
 FULL_SHARE = 0.5  # of `max_gb`: the most that one edition in full may take
-
-log = structlog.get_logger()
 
 
 @dataclass

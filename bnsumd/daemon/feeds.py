@@ -11,8 +11,7 @@ from math import inf
 from pathlib import Path
 from typing import Any
 
-import structlog
-
+from bnsumd import log
 from bnsumd.config import Source
 from bnsumd.config.secrets import publishable, scrub
 from bnsumd.daemon.context import Context, explain, tidy
@@ -32,8 +31,6 @@ LATE_SECONDS = 60  # after a poll, for transcripts and chapters that were not th
 STALL_SECONDS = 300
 NO_ROOM = "downloads wait for room: free some disk, or raise max_gb under [storage]"
 MOST_SKIPPED = 20  # that one poll lists
-
-log = structlog.get_logger()
 
 
 def poll_state(record: SourceRecord) -> PollState:

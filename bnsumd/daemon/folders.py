@@ -7,11 +7,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-import structlog
 from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver
 
+from bnsumd import log
 from bnsumd.config import Config, Source
 from bnsumd.daemon.context import explain
 from bnsumd.daemon.intake import WHILE_OPEN, Intake, Scan
@@ -33,8 +33,6 @@ CHANGES: list[type[events.FileSystemEvent]] = [
     events.DirMovedEvent,
 ]
 TOO_SLOW = "the folder was not read in time; if it is on another machine, check the connection"
-
-log = structlog.get_logger()
 
 
 class Folders:

@@ -6,8 +6,7 @@ from collections.abc import Callable
 from math import inf
 from pathlib import Path
 
-import structlog
-
+from bnsumd import log
 from bnsumd.config import Source
 from bnsumd.config.secrets import redact
 from bnsumd.daemon import models
@@ -27,8 +26,6 @@ NETWORK_WAIT_SECONDS = 90
 HUB_WAIT_SECONDS = 15
 TIME_SYNC = Path("/run/systemd/timesync")
 LONGEST_ANALYSIS_SECONDS = 6 * 3600
-
-log = structlog.get_logger()
 
 
 class Queue(ABC):

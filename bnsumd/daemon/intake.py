@@ -11,8 +11,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import structlog
-
+from bnsumd import log
 from bnsumd.config import Config, Source
 from bnsumd.sources.filters import wrong_age, wrong_title
 from bnsumd.sources.folder import File, Listing, QuietTimer
@@ -28,8 +27,6 @@ WHILE_OPEN = 60  # of quiet, before a file that its writer has not closed is tak
 SLOW_WRITER = 6  # of growing, after which it is a recorder's, and an edition takes what there is
 BACK_OFF = 4  # each time that a file grows after it was taken, it needs so much longer a pause
 NO_ROOM = "files wait for room: free some disk, or raise max_gb under [storage]"
-
-log = structlog.get_logger()
 
 
 @dataclass(frozen=True, slots=True)

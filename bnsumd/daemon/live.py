@@ -5,8 +5,7 @@ import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
-import structlog
-
+from bnsumd import log
 from bnsumd.config import Config, Source
 from bnsumd.process.child import Child
 from bnsumd.store import sources as source_records
@@ -115,7 +114,7 @@ class LiveSources:
         if code == 0:  # it asked to be replaced, and has told of any fault itself
             return
         error = f"listening {'hung' if code is None else child.crash}; starting afresh"
-        structlog.get_logger().warning(error, source=self._wanted[number][0].name)
+        log.warning(error, source=self._wanted[number][0].name)
         with self._home.open() as db:
             source_records.failed(db, number, error, time.time())
 

@@ -5,9 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-import structlog
-
-from bnsumd import models
+from bnsumd import log, models
 from bnsumd.config import Config
 from bnsumd.config.secrets import redact
 from bnsumd.daemon.context import Context
@@ -23,8 +21,6 @@ from bnsumd.text import base_language
 
 RETRY_SECONDS = (30, 120, 600, 3600)
 LOGGED_SHARE = 0.1
-
-log = structlog.get_logger()
 
 
 def speech_models(config: Config) -> list[Model]:

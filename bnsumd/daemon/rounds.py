@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import inf
 
-import structlog
-
+from bnsumd import log
 from bnsumd.config import Config, Digest, Source
 from bnsumd.config.schedule import Appointment, Stage
 from bnsumd.daemon.context import Context, tidy
@@ -41,8 +40,6 @@ WILD_JUMP_SECONDS = 2 * 86_400  # no round is held on such a clock until it is b
 NO_STORY_FITS = "no story fits in so short an edition, so they all wait; raise minutes under [digest]"
 NOT_MADE = "the edition could not be made; the daemon's log says why"
 JOBS = "bnsumd.daemon.edition_job"
-
-log = structlog.get_logger()
 
 
 @dataclass(frozen=True, slots=True)
@@ -277,19 +274,20 @@ class Publisher:
             refresh(self._context.config, self._context.home, db, digest_id)
             if request:
                 requests.answer(db, request, receipt)
-            log = structlog.get_logger(digest=digests.get(db, digest_id).name)
+            name = digests.get(db, digest_id).name
         del self._unlisted[digest_id]
         if receipt.stories:
             log.info(
                 "published",
+                digest=name,
                 edition=receipt.edition_id,
                 stories=receipt.stories,
                 seconds=round(receipt.seconds),
             )
         elif receipt.edition_id:
-            log.warning("published a notice of failure", edition=receipt.edition_id)
+            log.warning("published a notice of failure", digest=name, edition=receipt.edition_id)
         else:
-            log.info("nothing new to publish", problems=len(receipt.problems))
+            log.info("nothing new to publish", digest=name, problems=len(receipt.problems))
 
     def _draft(self, id: int, digest: Digest, *, paused: bool) -> Draft:
         active = {

@@ -12,9 +12,9 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-import structlog
 from apscheduler.schedulers.background import BackgroundScheduler
 
+from bnsumd import log
 from bnsumd.config import Config, load_config
 from bnsumd.config.address import FEED_FILE, base_url, feed_url
 from bnsumd.config.reader import file_stamp
@@ -34,8 +34,6 @@ RELOAD_SECONDS = 5
 POLL_SECONDS = 10
 TIDY_SECONDS = 600
 CLOCK_STEP_SECONDS = 5
-
-log = structlog.get_logger()
 
 
 class ServiceManager:

@@ -8,8 +8,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-import structlog
-
+from bnsumd import log
 from bnsumd.errors import BnsumdError, StoreError
 from bnsumd.process.child import Child, Parent
 from bnsumd.store.home import is_disk_full
@@ -126,5 +125,5 @@ def _explain(job: str, error: Exception) -> BnsumdError:
         return DiskFull("the disk is full")
     if isinstance(error, BnsumdError):
         return JobRefused(str(error))
-    structlog.get_logger().exception("a job failed", job=job)
+    log.exception("a job failed", job=job)
     return JobFailed(f"{type(error).__name__}: {error}")

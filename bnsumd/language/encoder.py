@@ -1,6 +1,5 @@
 """The text encoder: what a text in any language means, as a vector for each token or for the whole."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
@@ -9,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from bnsumd import models
+from bnsumd import log, models
 from bnsumd.extras import has_extra
 from bnsumd.text import line
 
@@ -17,8 +16,6 @@ DEFAULT = models.DEFAULT_ENCODER
 MOST_TOKENS = 128  # of a text, as in the model's training
 BATCH = 1024  # tokens
 START, END, UNKNOWN = 0, 2, 3  # XLM-R's numbers. Its other tokens come one later than SentencePiece's.
-
-log = logging.getLogger(__name__)
 
 
 class Encoder:
@@ -62,7 +59,7 @@ def encoder(name: str | None) -> Encoder | None:
     try:
         return _load(weights.parent) if (weights := models.text_encoder(name).find()) else None
     except (OSError, RuntimeError, ValueError) as error:
-        log.warning("cannot load the meaning model %s: %s", name, line(str(error)))
+        log.warning(f"cannot load the meaning model {name}: {line(str(error))}")
         return None
 
 

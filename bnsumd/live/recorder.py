@@ -7,8 +7,7 @@ from collections import deque
 from contextlib import suppress
 from functools import partial
 
-import structlog
-
+from bnsumd import log
 from bnsumd.config.schedule import daily_seconds, next_opening, take_end
 from bnsumd.config.secrets import redact
 from bnsumd.config.times import parse_window
@@ -45,8 +44,6 @@ PATIENCE_SECONDS = {"device": 15, "stream": 180}
 MOST_ATTEMPTS = {"device": 500, "stream": math.inf}
 STOP_PATIENCE_SECONDS = 1
 FAULTS = (BnsumdError, OSError, sqlite3.OperationalError)
-
-log = structlog.get_logger()
 
 
 class Recorder:

@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 import soundfile
-import structlog
 
+from bnsumd import log
 from bnsumd.analysis import Analysis
 from bnsumd.audio.mono import Resampler, Samples
 from bnsumd.config import Config, Source
@@ -122,7 +122,7 @@ class Take:
         if outline == self._shown or self._id is None:
             return
         if len(outline) > len(self._shown):
-            structlog.get_logger().info("heard a story", source=self._station.source.name)
+            log.info("heard a story", source=self._station.source.name)
         self._shown = outline
         # An edition settles a recording up to its length, which must leave out any lead under way.
         analysis = Analysis(found[-1].lead.end if found else 0, stories=found)

@@ -4,12 +4,12 @@ Only `Model.download` uses the network. Looking for a model is light enough for 
 """
 
 # ruff: noqa: PTH111, PTH112, PTH113
-import logging
 import re
 from dataclasses import replace
 from os.path import expanduser, isdir, isfile  # unlike pathlib, these take any name without raising
 from pathlib import Path
 
+from bnsumd import log
 from bnsumd.errors import BnsumdError, UsageError
 from bnsumd.models.model import Model, Recipe
 
@@ -46,8 +46,6 @@ DISTILLED = {
 }
 HUB_NAME = re.compile(r"(?!.*(--|\.\.))\w[\w.-]{0,95}\b/\w[\w.-]{0,95}\b", re.ASCII)
 VOICE_NAME = re.compile(r"(([a-z]{2,3})_[A-Z]{2})-(\w+)-(x_low|low|medium|high)")
-
-log = logging.getLogger(__name__)
 
 
 def whisper_size(name: str, language: str | None) -> str:
@@ -88,7 +86,7 @@ def whisper_at_hand(name: str, language: str | None = None, *, download: bool = 
     except BnsumdError as error:
         if not any(size.find() for size in sizes):
             raise
-        log.warning("%s. Another size stands in for it", error)
+        log.warning(f"{error}. Another size stands in for it")
     return next((size for size in sizes if size.find()), due)
 
 

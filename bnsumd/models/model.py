@@ -3,7 +3,6 @@
 # ruff: noqa: PTH113
 import fcntl
 import hashlib
-import logging
 import shutil
 import sys
 import threading
@@ -17,6 +16,7 @@ from os.path import isfile  # unlike pathlib, it takes any name without raising
 from pathlib import Path
 from typing import IO, Any
 
+from bnsumd import log
 from bnsumd.errors import BnsumdError, UsageError
 from bnsumd.models import integrity
 from bnsumd.store.durable import put_in_place
@@ -190,7 +190,7 @@ def _fetch(repository: str, wanted: tuple[str, ...], cache: Path, progress: Prog
     from huggingface_hub.errors import RemoteEntryNotFoundError
     from tqdm import tqdm  # type: ignore[import-untyped]
 
-    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # it tells of every retry
+    log.quieten("huggingface_hub")  # it tells of every retry
 
     class Meter(tqdm):  # type: ignore[misc]
         def __init__(self, **options: Any) -> None:

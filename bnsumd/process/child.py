@@ -15,8 +15,7 @@ from multiprocessing.connection import Connection
 from pkgutil import resolve_name
 from typing import Any
 
-import structlog
-
+from bnsumd import log
 from bnsumd.process import logs
 
 
@@ -103,7 +102,7 @@ def _run(main: str, descriptor: str, grace: str) -> None:
     try:
         resolve_name(main)(parent)
     except Exception:
-        structlog.get_logger().exception("a child process crashed", main=main)
+        log.exception("a child process crashed", main=main)
         os._exit(1)
     os._exit(0)  # PortAudio's own exit handler would wait for a driver that has hung
 

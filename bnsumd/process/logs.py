@@ -1,4 +1,4 @@
-"""Logging: readable lines on a terminal, JSON otherwise, and no secret in either."""
+"""The daemon's log output: readable lines on a terminal, JSON otherwise, and no secret in either."""
 
 import logging
 import sys
@@ -6,6 +6,7 @@ import sys
 import structlog
 from structlog.typing import EventDict, Processor, WrappedLogger
 
+from bnsumd import log
 from bnsumd.config.secrets import redact
 
 # They narrate each step, and some give addresses.
@@ -13,38 +14,31 @@ TALKATIVE = ("httpx", "httpx2", "httpcore", "apscheduler", "uvicorn", "watchdog"
 
 
 def configure() -> None:
-    terminal = sys.stderr.isatty()
-    stamps: list[Processor] = [
+    """Our entries and those of other libraries pass through the same handler."""
+    stamp = structlog.processors.TimeStamper("iso")
+    renderer: Processor = structlog.processors.JSONRenderer(ensure_ascii=False)
+    if sys.stderr.isatty():
+        stamp = structlog.processors.TimeStamper("%H:%M:%S", utc=False)
+        plain = structlog.dev.plain_traceback
+        renderer = structlog.dev.ConsoleRenderer(exception_formatter=plain, sort_keys=False)
+    steps: list[Processor] = [
+        _with_values,
         structlog.processors.add_log_level,
-        structlog.processors.TimeStamper("%H:%M:%S", utc=False)
-        if terminal
-        else structlog.processors.TimeStamper("iso"),
+        stamp,
         structlog.processors.format_exc_info,
+        structlog.stdlib.ProcessorFormatter.remove_processors_meta,
+        _without_secrets,
+        renderer,
     ]
-    renderer: Processor = (
-        structlog.dev.ConsoleRenderer(exception_formatter=structlog.dev.plain_traceback, sort_keys=False)
-        if terminal
-        else structlog.processors.JSONRenderer(ensure_ascii=False)
-    )
     handler = logging.StreamHandler()
-    handler.setFormatter(
-        structlog.stdlib.ProcessorFormatter(
-            foreign_pre_chain=stamps,
-            processors=[
-                structlog.stdlib.ProcessorFormatter.remove_processors_meta,
-                _without_secrets,
-                renderer,
-            ],
-        )
-    )
+    handler.setFormatter(structlog.stdlib.ProcessorFormatter(processors=steps))
     logging.basicConfig(handlers=[handler], level=logging.INFO, force=True)
     logging.captureWarnings(True)
-    for name in TALKATIVE:
-        logging.getLogger(name).setLevel(logging.ERROR)
-    structlog.configure(
-        processors=[*stamps, structlog.stdlib.ProcessorFormatter.wrap_for_formatter],
-        logger_factory=structlog.stdlib.LoggerFactory(),
-    )
+    log.quieten(*TALKATIVE)
+
+
+def _with_values(_logger: WrappedLogger, _level: str, event: EventDict) -> EventDict:
+    return {**getattr(event["_record"], "values", {}), **event}
 
 
 def _without_secrets(_logger: WrappedLogger, _level: str, event: EventDict) -> EventDict:

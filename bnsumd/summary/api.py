@@ -1,7 +1,6 @@
 """The summary of one recording, and the files that can be made of it. It needs no configuration or state."""
 
 import json
-import logging
 import math
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -10,7 +9,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from bnsumd import pipeline
+from bnsumd import log, pipeline
 from bnsumd.analysis import Analysis, Story
 from bnsumd.audio.damage import blank_warning
 from bnsumd.audio.decode import blocks, stated_seconds
@@ -210,7 +209,7 @@ def summarize(
     )
     report(1.0)
     if warning := blank_warning(source):
-        logging.getLogger(__name__).warning("%s is damaged: %s", source.name, warning)
+        log.warning(f"{source.name} is damaged: {warning}")
     diarization, transcript, analysis = result.diarization, result.transcript, result.analysis
     if method == "mead" and analysis.turns and not (transcript and transcript.words):
         if transcribe:

@@ -1,7 +1,6 @@
 """Reads an SRT, WebVTT or Podcasting 2.0 JSON transcript, and times its words in the audio."""
 
 import html
-import logging
 import math
 import re
 from bisect import bisect_left, bisect_right
@@ -14,6 +13,7 @@ from pathlib import Path
 import chardet
 from pydantic import BaseModel, Field, OnErrorOmit, ValidationError
 
+from bnsumd import log
 from bnsumd.language.tokens import UNSPACED, is_unspaced
 from bnsumd.language.vocabulary import is_other_language, language_of
 from bnsumd.span import RATE, Span, samples
@@ -52,8 +52,6 @@ SLOWEST = 0.1  # seconds for a byte of UTF-8, which holds about as much speech i
 HELD = samples(2.5)  # text that is shown again within this time is not said again
 UNEVEN = 0.45  # seconds that a word may be off for the root of each second from its cue's edges
 
-log = logging.getLogger(__name__)
-
 
 class _UnfitError(Exception):
     """Says why a file is not the recording's transcript."""
@@ -74,7 +72,7 @@ def read_published(path: Path, pauses: Pauses, language: str | None) -> Transcri
     try:
         return _read(path, pauses, language)
     except _UnfitError as error:
-        log.warning("%s is not used: %s", path.name, error)
+        log.warning(f"{path.name} is not used: {error}")
         return None
 
 

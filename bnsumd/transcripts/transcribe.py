@@ -4,7 +4,6 @@ Light to import, since the daemon's parent process looks for such files.
 """
 
 import heapq
-import logging
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -15,7 +14,7 @@ from typing import TYPE_CHECKING
 
 from babel.core import get_global
 
-from bnsumd import models
+from bnsumd import log, models
 from bnsumd.extras import require_extra
 from bnsumd.span import Span, merge, samples
 from bnsumd.text import base_language
@@ -28,8 +27,6 @@ if TYPE_CHECKING:
 DEFAULT_MODEL = models.AUTO
 FAIR_TRIAL = samples(30)  # a model that got no words from this much is not tried on more
 SUFFIXES = (".json", ".vtt", ".srt")  # the best timed first
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,11 +105,11 @@ def _untranslated(
     elif not spoken and options.model:
         spoken = _heard_language(path, diarization, wanted(), options.model, options.usual_language)
     if not spoken and len(set(named.values())) > 1 and not (spoken := options.usual_language):
-        log.warning("%s has subtitles in several languages; set its language to choose", path.name)
+        log.warning(f"{path.name} has subtitles in several languages; set its language to choose")
         return
     for file in sorted(named, key=lambda file: named[file] != spoken):
         if spoken and is_other_language(named[file], spoken):
-            log.warning("%s is not used: the recording is in the language '%s'", file.name, spoken)
+            log.warning(f"{file.name} is not used: the recording is in the language '{spoken}'")
         else:
             yield file
 
@@ -184,7 +181,7 @@ def _extended(
         model = model_for(language)
         new, language = hear(model, lambda detected: True)
     if not (new or known.words):
-        log.warning("%s goes without words: the model garbles its speech; try a larger one", path.name)
+        log.warning(f"{path.name} goes without words: the model garbles its speech; try a larger one")
     words = list(heapq.merge(known.words, new, key=lambda word: word.middle))
     tried = merge([*known.tried, *(run.span for run in runs)])
     return Transcript(tuple(mark_sentences(words, Pauses(diarization))), language, model, tuple(tried))

@@ -5,13 +5,14 @@ import subprocess
 import sys
 
 SCRIPT = """
-import logging, structlog
+import logging
+from bnsumd import log
 from bnsumd.process import logs
 logs.configure()
 try:
     raise OSError("https://me:" + "s3cret@news.test/" + "s3cret.xml failed")
 except OSError as error:
-    structlog.get_logger().exception("poll failed", source="News", cause=error)
+    log.exception("poll failed", source="News", name="100%s", cause=error)
     logging.getLogger("a.library").warning("%s", error)
     logging.error("cannot write data/public/%s/feed.xml", "5ec2e7a0" * 4)
 """
@@ -21,6 +22,7 @@ def test_a_pipe_gets_json_with_no_secret_even_from_a_traceback_or_a_library():
     log = subprocess.run([sys.executable, "-c", SCRIPT], capture_output=True, text=True, check=True).stderr
     ours, theirs, own = map(json.loads, log.splitlines())
     assert (ours["event"], ours["level"], ours["source"]) == ("poll failed", "error", "News")
+    assert ours["name"] == "100%s"
     assert theirs["event"] == ours["cause"] == "https://news.test/… failed"
     assert "Traceback" in ours["exception"]
     assert own["event"] == "cannot write data/public/…/feed.xml"
@@ -36,3 +38,9 @@ def test_a_terminal_gets_readable_lines():
     assert "poll failed" in first
     assert "https://news.test/…" in first
     assert "{" not in first
+
+
+def test_without_the_daemon_only_warnings_are_shown_and_never_on_standard_output():
+    script = "from bnsumd import log; log.info('polled', new=1); log.warning('50% of a.mp3 is damaged')"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert (done.stdout, done.stderr) == ("", "50% of a.mp3 is damaged\n")
