@@ -116,12 +116,11 @@ def rotate(digest: DigestOption = None, config_path: ConfigOption = None) -> Non
 
     config = load_config(config_path)
     home = Home(config.storage.dir)
-    home.refuse_if_lost()
-    with home.open(find_config(config_path)) as db:
+    home.refuse_wrong_start(path := find_config(config_path))
+    with home.open(path) as db:
         id = digests.find(db, config, config.digest_named(digest)).id
-        refresh(
-            config, home, db
-        )  # its folder must be under the token that is about to become the previous one
+        # The folder must first be under the present token, which is the only old one that is remembered.
+        refresh(config, home, db)
         digests.rotate_secrets(db, id)
         refresh(config, home, db)
         print(feed_url(config.server, digests.get(db, id).token))
@@ -136,7 +135,7 @@ def _record(config: "Config", path: Path, name: str | None, *, in_full: bool) ->
     if in_full and not digest.in_full:
         mend = f"bnsumd set --in-full on{_digest_option(name)}"
         raise UsageError(f'"{digest.name}" has no feed in full; `{mend}` gives it one')
-    home.refuse_if_lost()
+    home.refuse_wrong_start(path)
     with home.open(path) as db:
         return digests.find(db, config, digest)
 

@@ -113,6 +113,22 @@ class Home:
                 " backup, or start a new feed with `bnsumd run`"
             )
 
+    def refuse_wrong_start(self, config_path: Path) -> None:
+        """For a command that may make the data folder before the daemon's first run.
+
+        Made under sudo or by another user, the folder would be closed to the daemon.
+        """
+        self.refuse_if_lost()
+        if not self.is_empty:
+            return
+        nearest = next(place for place in (self.root, *self.root.absolute().parents) if place.exists())
+        for place in (nearest, config_path):
+            if place.stat().st_uid not in (0, os.geteuid()):
+                raise BnsumdError(
+                    f"bnsumd has not run here yet, and {place} belongs to another user; start the daemon"
+                    " first, or run this as that user (`sudo bnsumctl` does, for the system service)"
+                )
+
     @contextmanager
     def open_or_blank(self, config_path: Path) -> Iterator[Database]:
         """For a command that makes no data folder. Before the first run, it sees a blank database."""

@@ -1,3 +1,4 @@
+import os
 import re
 import subprocess
 import sys
@@ -89,3 +90,15 @@ def test_the_address_for_a_phone_is_never_a_public_one_or_a_containers(monkeypat
     adapters = [ifaddr.Adapter(name, name, [ifaddr.IP(ip, 24, name)]) for name, ip in interfaces.items()]
     monkeypatch.setattr(ifaddr, "get_adapters", lambda: adapters)
     assert home_network_address() == chosen
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+@pytest.mark.parametrize(("theirs", "command"), [("data", "url"), ("config.toml", "url"), ("data", "rotate")])
+def test_root_starts_no_data_folder_that_the_service_could_not_open(tmp_path, theirs, command):
+    box = Installation(tmp_path)
+    box.home.root.mkdir()
+    os.chown(tmp_path / theirs, 4321, 4321)
+    assert "start the daemon first" in box.run(command, expect=1).stderr
+    assert not any(box.home.root.iterdir())
+    started = box.url
+    assert box.run("url").stdout == f"{started}\n"
