@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from bnsumd.errors import UsageError
+from bnsumd.errors import WrongValuesError
 from bnsumd.store import codec
 from bnsumd.store.database import Database, transaction
 from bnsumd.text import count
@@ -45,10 +45,13 @@ class Again:
     minutes: float = 3
 
     def __post_init__(self) -> None:
+        problems = {}
         if not 0 < self.hours <= 24 * 366:
-            raise UsageError("the hours must be more than 0, and at most a year's")
+            problems["hours"] = f"must be a number above 0, and at most {24 * 366}"
         if not 0.25 <= self.minutes <= 600:
-            raise UsageError("the minutes must be from 0.25 to 600")
+            problems["minutes"] = "must be a number from 0.25 to 600"
+        if problems:
+            raise WrongValuesError(problems)
 
     def __str__(self) -> str:
         period = {1.0: "hour", 24.0: "day"}.get(self.hours, f"{self.hours:g} hours")

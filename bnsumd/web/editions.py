@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from ipaddress import ip_address, ip_network
+from math import nan
 from typing import Literal
 from urllib.parse import quote, urlsplit
 
@@ -11,16 +12,15 @@ from starlette.responses import Response
 from bnsumd.analysis import Story
 from bnsumd.config.address import FEED_FILE, FULL_FEED_FILE, base_url, is_loopback
 from bnsumd.edition.rss import AUDIO, Entry
-from bnsumd.errors import UsageError
 from bnsumd.store import browsing, codec, editions, fates, recordings, requests
 from bnsumd.store.editions import Edition
+from bnsumd.web import settings, sources
 from bnsumd.web.files import kept_file, stretch
 from bnsumd.web.outlook import outlook
-from bnsumd.web.settings import WRONG_KEY, unlock_with
-from bnsumd.web.site import Visit, owner_view, view
-from bnsumd.web.sources import week
+from bnsumd.web.site import Visit, owner_view, refused_on, view
 
 PAGE = 30
+OTHER_PAGES = {"sources": sources.listing, "settings": settings.show}  # on which an edition can be asked for
 Reach = Literal["machine", "home", "tailnet", "anywhere"]
 HOME_DOMAINS = (".local", ".lan", ".home", ".home.arpa", ".internal", ".localdomain", ".fritz.box")
 TAILNET = (ip_network("100.64.0.0/10"), ip_network("fd7a:115c:a1e0::/48"))
@@ -29,7 +29,7 @@ TAILNET = (ip_network("100.64.0.0/10"), ip_network("fd7a:115c:a1e0::/48"))
 @view
 def latest(visit: Visit) -> Response:
     if (key := visit.request.query_params.get("key")) is not None:
-        return unlock_with(visit, key) or visit.refuse(HTTPException(403, WRONG_KEY))
+        return settings.unlock_with(visit, key) or visit.refuse(HTTPException(403, settings.WRONG_KEY))
     return _show(visit, editions.latest(visit.db, visit.record.id))
 
 
@@ -58,7 +58,7 @@ def _show(visit: Visit, shown: Edition | None) -> Response:
         stretch=stretch,
         words={each.words for each in originals},
         outlook=outlook(visit),
-        week=week(visit)[1],
+        week=sources.week(visit)[1],
     )
 
 
@@ -87,20 +87,31 @@ def make_now(visit: Visit) -> Response:
     return _ask(visit, None)
 
 
+def _page_asked_on(visit: Visit) -> Response:
+    if show := OTHER_PAGES.get(visit.field("page")):
+        return show(visit)
+    return _show(visit, editions.latest(visit.db, visit.record.id))
+
+
 @owner_view
+@refused_on(_page_asked_on)
 def cut_again(visit: Visit) -> Response:
+    return _ask(visit, requests.Again(_number(visit.field("hours")), _number(visit.field("minutes"))))
+
+
+def _number(typed: str) -> float:
+    """What is no number lies in no range, and so is refused in the same words."""
     try:
-        hours, minutes = (float(visit.field(name).replace(",", ".")) for name in ("hours", "minutes"))
+        return float(typed.replace(",", "."))
     except ValueError:
-        raise UsageError("the hours and the minutes must be numbers") from None
-    return _ask(visit, requests.Again(hours, minutes))
+        return nan
 
 
 def _ask(visit: Visit, again: requests.Again | None) -> Response:
     """Stays on the page where it was asked for, which then shows what comes of it."""
     requests.ask(visit.db, visit.record.id, visit.now, again)
     page = visit.field("page")
-    return visit.done(page if page in ("sources", "settings") else "./")
+    return visit.done(page if page in OTHER_PAGES else "./")
 
 
 def feed_address(visit: Visit, token: str, file: str) -> str:
