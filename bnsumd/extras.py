@@ -1,5 +1,7 @@
 """The optional parts of the install."""
 
+import shlex
+import sys
 from importlib.util import find_spec
 
 from bnsumd.errors import UsageError
@@ -18,6 +20,9 @@ def has_extra(extra: str) -> bool:
 
 def require_extra(extra: str, purpose: str) -> None:
     if not has_extra(extra):
-        raise UsageError(
-            f"{purpose} needs the {extra} extra: in bnsumd's checkout, run pip install '.[{extra}]'"
-        )
+        raise UsageError(f"{purpose} needs the {extra} extra: {install_advice(extra)}")
+
+
+def install_advice(extra: str) -> str:
+    """With this Python, pip finds bnsumd installed and fetches only the rest, wherever bnsumd came from."""
+    return f"run `{shlex.quote(sys.executable)} -m pip install 'bnsumd[{extra}]'`"
