@@ -15,7 +15,6 @@ from bnsumd.errors import BnsumdError, UsageError
 
 if TYPE_CHECKING:
     from bnsumd.config import Config, Source
-if TYPE_CHECKING:
     from bnsumd.sources.device import Device
 
 METER_CELLS = 30
@@ -31,6 +30,7 @@ def check(config_path: ConfigOption = None) -> None:
     from bnsumd.config.schedule import HEAD_START, near_misses
     from bnsumd.config.times import join_times, parse_window
     from bnsumd.sources.survey import survey_all, try_thoroughly
+    from bnsumd.store.status import UNUSED
     from bnsumd.text import count
 
     config = load_config(config_path)
@@ -51,10 +51,10 @@ def check(config_path: ConfigOption = None) -> None:
         result = results.get(source.name)
         windows = [parse_window(text) for text in source.windows]
         # Windows are in the first digest's zone, so only times in that zone can be set against them.
-        zone, followers = config.digest.zone, [each for each in config.digests if each.follows(source)]
+        zone, followers = config.digest.zone, config.followers(source)
         editions = [at for each in followers if each.zone == zone for at in each.at]
         warnings = near_misses(windows, editions, zone, HEAD_START, time.time())
-        warnings += [] if followers else ["no digest takes it, so it is not fetched"]
+        warnings += [] if followers else [UNUSED]
         if result is None:
             print(f"{source.name}: paused")
         elif isinstance(result, BnsumdError):
@@ -121,7 +121,7 @@ def _check_needs(config: "Config") -> None:
 def _word_warnings(config: "Config") -> Iterator[str]:
     from bnsumd import models
     from bnsumd.daemon.models import meaning_notice
-    from bnsumd.extras import has_extra
+    from bnsumd.extras import has_extra, install_advice
 
     active = [source for source in config.sources if not source.paused]
     wordless = [f'"{source.name}"' for source in active if not config.transcribes(source)]
@@ -130,7 +130,7 @@ def _word_warnings(config: "Config") -> Iterator[str]:
     )
     if keys and (wordless or not has_extra("asr")):
         which = f"for {', '.join(wordless)}" if len(wordless) < len(active) else "at all"
-        mend = "turn transcription on" if has_extra("asr") else "install bnsumd[asr]"
+        mend = "turn transcription on" if has_extra("asr") else install_advice("asr")
         yield f"{keys} can match only words, and no transcripts are made {which}; {mend}"
     if (
         len(wordless) < len(active)

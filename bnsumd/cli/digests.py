@@ -1,12 +1,15 @@
 """Commands that list, add and remove digests. A running daemon notices by itself."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from bnsumd.cli.main import ConfigOption, app
 from bnsumd.text import line
+
+if TYPE_CHECKING:
+    from bnsumd.config import Digest
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The digest's name.")]
 
@@ -21,8 +24,15 @@ def digests(config_path: ConfigOption = None) -> None:
     for digest in config.digests:
         notes = [f"{digest.minutes:g} min at {join_times(digest.at)}"]
         notes += ["also in full"] * digest.in_full + ["paused"] * bool(digest.paused)
-        names = "all" if digest.sources is None else ", ".join(digest.sources) or "none"
-        print(line(f'{digest.name}: "{digest.title}", {", ".join(notes)}; sources: {names}', None))
+        print(
+            line(f'{digest.name}: "{digest.title}", {", ".join(notes)}; sources: {sources_of(digest)}', None)
+        )
+
+
+def sources_of(digest: "Digest") -> str:
+    if digest.sources is not None:
+        return ", ".join(digest.sources) or "none"
+    return f"all but {', '.join(digest.without)}" if digest.without else "all"
 
 
 @app.command("add-digest")

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from bnsumd.store.requests import Again, Receipt
     from bnsumd.store.status import Report, SourceStatus
 
-COLOURS = {"ok": "green", "degraded": "yellow", "failing": "red"}
+COLOURS = {"ok": "green", "degraded": "yellow", "unused": "yellow", "failing": "red"}
 
 
 @app.command()
@@ -72,7 +72,7 @@ def again(
     path, wanted = find_config(config_path), requests.Again(hours, minutes)
     config = load_config(path)
     own = config.digest_named(digest)
-    Home(config.storage.dir).refuse_if_lost()
+    Home(config.storage.dir).refuse_wrong_start(path)
     if not (receipts := _ask_daemon(config, path, [own], wanted)):
         from bnsumd.daemon.core import started
 
@@ -135,7 +135,6 @@ def retry(
     from bnsumd.config import find_config, load_config
     from bnsumd.store import recordings, sources
     from bnsumd.store.home import Home, is_running
-    from bnsumd.text import count
 
     config = load_config(config_path)
     home = Home(config.storage.dir)

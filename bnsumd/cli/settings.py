@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from bnsumd.cli.digests import take_up
+from bnsumd.cli.digests import sources_of, take_up
 from bnsumd.cli.main import ConfigOption, DigestOption, EachDigestOption, app
 from bnsumd.errors import UsageError
 
@@ -82,7 +82,7 @@ def set_(
         if key in typed or not (typed or chosen):
             print(f"{key}: {text or '(not set)'}")
     if source is None and (chosen or not typed):
-        print(f"sources: {'(all)' if own.sources is None else ', '.join(own.sources)}")
+        print(f"sources: {sources_of(own)}")
 
 
 @app.command()

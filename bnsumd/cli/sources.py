@@ -61,7 +61,7 @@ def add(
         if own.follows(config.source(known)):
             print(f'Already there as "{known}".')
         else:
-            manage.choose_sources(path, digest, [*(own.sources or ()), known])
+            manage.follow(path, digest, known, True)
             print(f'"{own.name}" now takes "{known}" too.')
         return
     if name and any(source.name.casefold() == name.strip().casefold() for source in config.sources):

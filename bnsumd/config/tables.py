@@ -158,6 +158,7 @@ class Digest(Table):
     name: Text = UNNAMED
     title: Text = Field(default_factory=_default_title)
     sources: Annotated[tuple[Text, ...], BeforeValidator(as_list)] | None = None  # None: all of them
+    without: Annotated[tuple[Text, ...], BeforeValidator(as_list)] = ()  # the exceptions to "all"
     at: Times = (EditionTime(time(7)),)
     timezone: ZoneName | None = None
     minutes: Annotated[Positive, Field(ge=0.25, le=600)] = 15
@@ -174,7 +175,9 @@ class Digest(Table):
     in_full: bool = False
 
     def follows(self, source: Source) -> bool:
-        return self.sources is None or folded(source.name) in map(folded, self.sources)
+        if self.sources is None:
+            return folded(source.name) not in map(folded, self.without)
+        return folded(source.name) in map(folded, self.sources)
 
     def is_paused(self, now: float) -> bool:
         """A pause until a date ends as that day begins."""
@@ -296,11 +299,14 @@ class Config(Table):
     @model_validator(mode="after")
     def _chosen_sources_exist(self) -> Self:
         for digest in self.digests:
+            if digest.sources is not None and digest.without:
+                raise ValueError(f'digest "{digest.name}" has both sources and without; keep one of them')
+            key = "without" if digest.without else "sources"
             try:
-                for name in digest.sources or ():
+                for name in digest.without or digest.sources or ():
                     self.source(name)
             except UsageError as error:
-                raise ValueError(f'digest "{digest.name}" sources: {error}') from None
+                raise ValueError(f'digest "{digest.name}" {key}: {error}') from None
         return self
 
     @property
@@ -322,8 +328,11 @@ class Config(Table):
     def paused_digests(self, now: float) -> frozenset[str]:
         return frozenset(digest.name for digest in self.digests if digest.is_paused(now))
 
+    def followers(self, source: Source) -> list[Digest]:
+        return [digest for digest in self.digests if digest.follows(source)]
+
     def is_shared(self, source: Source) -> bool:
-        return sum(digest.follows(source) for digest in self.digests) > 1
+        return len(self.followers(source)) > 1
 
     def transcribes(self, source: Source) -> bool:
         wanted = self.transcription.enabled if source.transcribe is None else source.transcribe

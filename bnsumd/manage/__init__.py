@@ -72,7 +72,7 @@ def add(path: Path, findings: "Sequence[Finding]", digest: str | None = None) ->
         return []
     from bnsumd.sources.survey import moves
 
-    results, moved = [], moves(current(path).sources, findings)
+    results, written, moved = [], [], moves(current(path).sources, findings)
     with editing(path) as file:
         wanting = file.config.digest_named(digest)
         had = {source.name for source in file.config.narrowed(wanting).sources}
@@ -86,19 +86,18 @@ def add(path: Path, findings: "Sequence[Finding]", digest: str | None = None) ->
                 places[place] = next(name for name in numbered if name.casefold() not in names)
                 names.add(places[place].casefold())
                 table = {**finding.table, "name": places[place]}
+                written.append(places[place])
                 file.add_source({key: _plain(value) for key, value in table.items()})
             doubt = finding.not_news and f"it may not be news: {finding.not_news}"
             warning = "; ".join(filter(None, (finding.warning, doubt))) or None
             results.append(Added(places[place], places[place] not in had, finding.summary, warning))
             had.add(places[place])
-        new = [each.name for each in results if each.is_new]
-        if new and wanting.sources is not None:
-            file.set_digest(wanting, {"sources": [*wanting.sources, *new]})
-        if wanting != file.config.digest and len(names) > len(file.config.sources):
+        _set_followed(file, wanting, [each.name for each in results if each.is_new], True)
+        if wanting != file.config.digest:
             # What one listener adds must not turn up in another's feed.
             for other in file.config.digests:
-                if other != wanting and other.sources is None:
-                    file.set_digest(other, {"sources": [source.name for source in file.config.sources]})
+                if other != wanting:
+                    _set_followed(file, other, written, False)
     return results
 
 
@@ -131,22 +130,54 @@ def remove(path: Path, name: str) -> str:
 def _rename_chosen(file: Editor, source: Source, name: str | None) -> None:
     """In the digests that name it. None takes it out."""
     for digest in file.config.digests:
-        if digest.sources and digest.follows(source):
-            names = (name if folded(each) == folded(source.name) else each for each in digest.sources)
-            file.set_digest(digest, {"sources": list(filter(None, names))})
+        listed = _listed(digest)
+        renamed = [name if folded(each) == folded(source.name) else each for each in listed]
+        _set_listed(file, digest, list(filter(None, renamed)))
 
 
-def choose_sources(path: Path, digest: str | None, names: Sequence[str] | None) -> None:
-    """None is all of them, now and later."""
+def follow(path: Path, digest: str | None, name: str, wanted: bool) -> None:
+    """Has that digest take one source, or stop taking it. Its other choices stay."""
     with editing(path) as file:
-        file.set_digest(file.config.digest_named(digest), {"sources": _spelt(file.config, names)})
+        _set_followed(file, file.config.digest_named(digest), [file.config.source(name).name], wanted)
 
 
-def _spelt(config: Config, names: Sequence[str] | None) -> list[str] | None:
-    return None if names is None else list(dict.fromkeys(config.source(name).name for name in names))
+def _set_followed(file: Editor, digest: Digest, names: Sequence[str], wanted: bool) -> None:
+    others = [each for each in _listed(digest) if folded(each) not in map(folded, names)]
+    must_be_listed = wanted != (digest.sources is None)
+    _set_listed(file, digest, [*others, *names] if must_be_listed else others)
 
 
-def add_digest(path: Path, typed: Mapping[str, str], sources: Sequence[str] | None = None) -> str:
+def _listed(digest: Digest) -> list[str]:
+    """The sources that it takes or, if it takes all others, those that it does not."""
+    return list(digest.without if digest.sources is None else digest.sources)
+
+
+def _set_listed(file: Editor, digest: Digest, names: list[str]) -> None:
+    if names != _listed(digest):
+        file.set_digest(digest, {"without": names or None} if digest.sources is None else {"sources": names})
+
+
+def choose_sources(
+    path: Path, digest: str | None, names: Sequence[str] | None, *, and_new: bool = False
+) -> None:
+    """None is all of them. With that or with `and_new`, it also takes the sources that are added later."""
+    with editing(path) as file:
+        file.set_digest(file.config.digest_named(digest), _choice(file.config, names, and_new))
+
+
+def _choice(config: Config, names: Sequence[str] | None, and_new: bool) -> dict[str, list[str] | None]:
+    if names is None:
+        return {"sources": None, "without": None}
+    chosen = list(dict.fromkeys(config.source(name).name for name in names))
+    if and_new:
+        rest = [source.name for source in config.sources if source.name not in chosen]
+        return {"sources": None, "without": rest or None}
+    return {"sources": chosen, "without": None}
+
+
+def add_digest(
+    path: Path, typed: Mapping[str, str], sources: Sequence[str] | None = None, *, and_new: bool = False
+) -> str:
     """`typed` has its name, and any other of DIGEST_KEYS. It starts with the first one's zone and voice."""
     with editing(path) as file:
         changes = {key: _value(key, text.strip()) for key, text in typed.items() if text.strip()}
@@ -162,7 +193,8 @@ def add_digest(path: Path, typed: Mapping[str, str], sources: Sequence[str] | No
         table = {"name": name, "title": name} | {key: getattr(first, key) for key in sorted(shared)} | changes
         if problems := problems_with(Digest, table) | _clashes(file.config, None, table):
             raise WrongValuesError(problems)
-        file.add_digest(table | ({} if sources is None else {"sources": _spelt(file.config, sources)}))
+        choice = _choice(file.config, sources, and_new)
+        file.add_digest(table | {key: names for key, names in choice.items() if names is not None})
     return name
 
 

@@ -15,10 +15,11 @@ from bnsumd.store.home import reserve_missing
 from bnsumd.store.recordings import Recording
 from bnsumd.store.sources import SourceRecord
 
-Health = Literal["new", "ok", "degraded", "failing", "paused"]
+Health = Literal["new", "ok", "degraded", "failing", "paused", "unused"]
 
 DISK_FULL = "the disk is full, or nearly; work resumes when there is room"
 EMPTY, EMPTY_SECONDS = "the feed lists no episodes", 86_400  # some are empty between their bulletins
+UNUSED = "no digest takes it, so it is not fetched; name it in a digest's sources, or remove it"
 NOT_NEWS = "does not sound like news (a long interview?), so only its opening is played"
 
 
@@ -82,18 +83,15 @@ def report(config: Config, db: Database, now: float, only: Digest | None = None)
     ids = {digest: records[digest].id for digest in config.digests if digest in records}
     own = [_digest_status(db, ids.get(digest), digest, now) for digest in config.digests]
     work = _work_by_source(db, ids.values(), now)
-    listening = [digest for digest in config.digests if not digest.is_paused(now)]
     # Seen for ourselves, as the daemon may have no room to say so.
     is_full = config.storage.dir.exists() and reserve_missing(config.storage.dir) > 0
     return Report(
         sources=tuple(
-            _source_status(
-                db, each, known.get(each.name), work, not any(one.follows(each) for one in listening), now
-            )
+            _source_status(db, each, known.get(each.name), work, config.followers(each), now)
             for each in config.sources
         ),
         next_edition=min(own, key=lambda each: (each.paused, each.next_edition)).next_edition,
-        paused=not listening,
+        paused=all(each.paused for each in own),
         by_ear=_by_ear(config, db),
         no_voice=next(filter(None, (_no_voice(digest, db) for digest in config.digests)), None),
         edition_asked=any(each.edition_asked for each in own),
@@ -169,11 +167,14 @@ def _source_status(
     source: Source,
     record: SourceRecord | None,
     all_work: defaultdict[int, _Work],
-    paused: bool,
+    followers: list[Digest],
     now: float,
 ) -> SourceStatus:
-    if paused or source.paused:
-        return SourceStatus(source.name, source.kind, "paused", record.id if record else None)
+    id = record.id if record else None
+    if not followers:
+        return SourceStatus(source.name, source.kind, "unused", id, warnings=(UNUSED,))
+    if source.paused or all(digest.is_paused(now) for digest in followers):
+        return SourceStatus(source.name, source.kind, "paused", id)
     if record is None:
         return SourceStatus(source.name, source.kind, "new")
     work = all_work[record.id]

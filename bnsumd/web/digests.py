@@ -29,9 +29,11 @@ def listing(visit: Visit) -> Response:
     return visit.render("digests", rows=rows, sources=visit.whole.sources, blank=dict.fromkeys(NEW_KEYS, ""))
 
 
-def _ticked(visit: Visit) -> list[str] | None:
-    if visit.field("which") == "all":
-        return None
+def _takes_new(visit: Visit) -> bool:
+    return visit.field("which") == "all"
+
+
+def _ticked(visit: Visit) -> list[str]:
     return [name for name in visit.form.getlist("source") if isinstance(name, str)]
 
 
@@ -47,13 +49,14 @@ def _meant(visit: Visit) -> Digest:
 @refused_on(listing)
 def add(visit: Visit, path: Path) -> Response:
     _require_manager(visit)
-    name = manage.add_digest(path, {key: visit.field(key) for key in NEW_KEYS}, _ticked(visit))
+    typed = {key: visit.field(key) for key in NEW_KEYS}
+    name = manage.add_digest(path, typed, _ticked(visit), and_new=_takes_new(visit))
     return visit.done("digests", f"{name} is added. Its first edition has the latest news.")
 
 
 @config_view
 def choose_sources(visit: Visit, path: Path) -> Response:
-    manage.choose_sources(path, _meant(visit).name, _ticked(visit))
+    manage.choose_sources(path, _meant(visit).name, _ticked(visit), and_new=_takes_new(visit))
     return visit.done("digests", "Saved.")
 
 

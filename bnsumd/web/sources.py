@@ -45,6 +45,7 @@ def listing(visit: Visit) -> Response:
             if may_change(visit, source)
         },
         shared={source.name for source in config.sources if visit.whole.is_shared(source)},
+        unused=[each.name for each in visit.whole.sources if not visit.whole.followers(each)],
         paused_alone={source.name for source in config.sources if source.paused},
         voice_marks={id: marks(memory.load(visit.db, id)) for id in known},
     )
@@ -106,9 +107,7 @@ def save(visit: Visit, path: Path) -> Response:
 def remove(visit: Visit, path: Path) -> Response:
     """Other digests keep it."""
     if visit.whole.is_shared(source := _source(visit)):
-        manage.choose_sources(
-            path, visit.digest.name, [each.name for each in visit.config.sources if each != source]
-        )
+        manage.follow(path, visit.digest.name, source.name, False)
     else:
         manage.remove(path, source.name)
     return visit.done("sources", f"{source.name} is removed.")

@@ -41,6 +41,8 @@ def test_a_digest_is_added_changed_and_removed_however_the_first_is_written(tmp_
         ('[[digest]]\n[[digest]]\nname = "Sam"\ntitle = "my news"\n', "its own title"),
         ('[[digest]]\n[[digest]]\nname = "Sam"\nminutes = "x"\n', 'digest "Sam" minutes'),
         ('[digest]\nsources = "B"\n', 'no source is named "B"'),
+        ('[digest]\nwithout = "B"\n', 'without: no source is named "B"'),
+        ('[digest]\nsources = "A"\nwithout = "A"\n', "keep one of them"),
         ('[digest]\nname = ""\n', "name: must not be empty"),
     ],
 )
@@ -50,13 +52,24 @@ def test_a_slip_is_named(tmp_path, text, said):
         load_config(path)
 
 
-def test_a_source_that_one_listener_adds_reaches_no_other(tmp_path):
+def taken(path):
+    config = load_config(path)
+    return [[source.name for source in config.narrowed(digest).sources] for digest in config.digests]
+
+
+def test_a_source_that_one_listener_adds_reaches_no_other_but_one_added_by_hand_reaches_all(tmp_path):
     (path := tmp_path / "config.toml").write_text('[[digest]]\n[[digest]]\nname = "Sam"\n' + SOURCE)
     table = {"name": "B", "device": "b"}
     manage.add(path, [Finding(make_source(table), "", "", table=table)], "Sam")
-    assert [each.sources for each in load_config(path).digests] == [("A",), None]
+    assert taken(path) == [["A"], ["A", "B"]]
+    path.write_text(path.read_text() + '[[source]]\nname = "By hand"\ndevice = "c"\n')
+    manage.set_source(path, "B", {"name": "Sport"})
+    assert taken(path) == [["A", "By hand"], ["A", "Sport", "By hand"]]
+    manage.follow(path, None, "sport", True)
+    manage.follow(path, "Sam", "a", False)
+    assert taken(path) == [["A", "Sport", "By hand"], ["Sport", "By hand"]]
     manage.remove(path, "A")
-    assert load_config(path).digest.sources == ()
+    assert "without" not in path.read_text()
 
 
 def test_an_edit_by_hand_keeps_an_address_and_hands_none_to_a_stranger(tmp_path):

@@ -79,10 +79,23 @@ def test_the_first_owner_chooses_sources_and_removes(owner, sam):
     assert {sam.get(page).status_code for page in ("", "feed.xml")} == {404}
 
 
+def test_a_source_that_no_digest_takes_is_said_to_be_unused(owner, sam):
+    press(owner.client, "digests", "Save", source=["Harbour Radio"])
+    assert owner.config.digest.without == ("Valley Tonight", "Coast FM")
+    assert "No digest takes Coast FM," in owner.client.get("sources").text
+    assert "Coast FM" not in sam.get("sources").text
+    said = owner.run("status").stdout
+    assert "unused, 0 stories waiting\n  no digest takes it" in said and "paused" not in said
+
+
 def test_the_page_asks_for_a_new_cut_and_offers_the_feed_in_full(owner):
     page = press(owner.client, "", "Cut it", minutes="2,5").text
     assert "being cut again" in page and "being made" not in page
-    assert press(owner.client, "", "Cut it", hours="soon").status_code == 422
+    for name in ("", "sources", "settings"):
+        refused = press(owner.client, name, "Cut it", hours="soon", minutes="900")
+        assert refused.status_code == 422 and refused.text.count('aria-invalid="true"') == 2
+        assert buttons(refused, "Cut it")[0]["fields"] == {"hours": "soon", "minutes": "900"}
+        assert "from 0.25 to 600" in refused.text
     with owner.home.open() as db:
         assert [each.again for each in requests.waiting(db)] == [requests.Again(24, 2.5)]
     assert owner.client.get("full.xml").status_code == 404
