@@ -19,35 +19,18 @@ from av.container import InputContainer
 from av.stream import Discard, Disposition
 
 from bnsumd.audio.damage import in_step
-from bnsumd.audio.formats import (
-    BARE,
-    LONG_RUN,
-    SIGNATURES,
-    Bytes,
-    Start,
-    bare_size,
-    find_start,
-    frames_in,
-    start_at,
-)
+from bnsumd.audio.formats import SIGNATURES, Bytes, Start, find_start
 from bnsumd.audio.frames import Block, FrameBuffer
 
 Packet = Any  # PyAV's own annotations of it change between releases
 
-FORMATS = ",".join([*SIGNATURES, *BARE])
+FORMATS = ",".join([*SIGNATURES, "loas", "ac3", "eac3"])  # FFmpeg recognises the last three itself
 READ_SIZE = 1 << 17
 # Each packet costs a trip through Python, so they are large, and one is enough to probe the codec.
 WAV_OPTIONS = {"max_size": str(READ_SIZE), "max_probe_packets": "1"}
 BRIEF_PROBE = {"formatprobesize": "262144", "analyzeduration": "500000"}
-# These may state no length, and FFmpeg would read on into the next of their kind with the old one's settings.
-# Each has bytes that are quick to search for, and their place in its signature.
-MARKERS = {
-    "ogg": (b"OggS\0\x02", 0),
-    "flac": (b"fLaC", 0),
-    "matroska": (b"\x1aE\xdf\xa3", 0),
-    "wav": (b"WAVEfmt ", 8),
-    "mov": (b"ftyp", 4),
-}
+# Icecast chains Ogg streams, and FFmpeg would read on into the next with the old one's settings.
+OGG_FIRST_PAGE, OGG_LATER_PAGE = b"OggS\0\x02", b"OggS\0\0"
 # Bytes without a packet of the track, after which something else may have begun.
 PATIENCE, PATIENCE_WITH_PICTURES = 2 * READ_SIZE, 32_000_000
 SIDE_TRACK = Disposition.visual_impaired | Disposition.hearing_impaired | Disposition.comment
@@ -56,7 +39,6 @@ WARM_UP = 12  # packets, enough to refill an MP3 decoder's bit reservoir at any 
 LONG_PACKET = 0.15  # seconds; none of unknown length should be longer
 VORBIS_SLIP = 0.03  # seconds; a greater jump in timestamps is a lost page, which decoding does not count
 DAMAGE_LIMIT = 100  # errors in a row from the container, after which the rest counts as cut off
-STRANGERS = 8  # packets in a row that are of another codec, and so no accident
 FIXED_FRAMES = ("mp3", "mp2", "aac", "ac3", "eac3")
 EXACT_CONTAINERS = ("ogg", "flac", "wav", "w64", "aiff")  # their packets state their true length
 # The bits of a frame's first three bytes that fix its length.
@@ -77,16 +59,9 @@ class View:
         stated = int.from_bytes(head[4:8], "little")
         is_sized = start.format == "wav" and 0 < stated < 0x7FFF0000
         self.is_missized = is_sized and not self.is_live and self.end != start.offset + 8 + stated
-        is_sized |= start.format == "mov" and not self.is_live
-        self._marker = None if is_sized or whole else MARKERS.get(str(start.format))
-        self._is_raw = self._marker == MARKERS["wav"]  # whatever follows would play as noise
-        self._header_end = start.offset + max(head.find(b"OggS\0\0"), 1)  # each Ogg stream has a first page
-        self._frame = start.offset if start.format in BARE and not whole else sys.maxsize  # the next to check
-        self._sync = head[0] if head else 0
-        is_open_ended = self._marker or start.format in ("mpegts", *BARE)
-        self._seekable = not self.is_live and (whole or not is_open_ended)
-        if start.format == "mov" and self._seekable:
-            self.end = _mp4_end(data, start.offset) or self.end
+        self._is_chained = start.format == "ogg" and not whole
+        self._header_end = start.offset + max(head.find(OGG_LATER_PAGE), 1)  # each track has a first page
+        self._seekable = not self.is_live and (whole or start.format not in ("ogg", "mpegts"))
 
     def read(self, size: int) -> bytes:
         if self.unused > self.patience:
@@ -95,19 +70,14 @@ class View:
                 self.end = self.offset
         if (size := min(size, self.end - self.offset)) <= 0:
             return b""
-        # A start may lie across two reads.
-        spare = LONG_RUN if self._is_raw else 16 if self._marker or self._frame < self.end else 0
+        spare = len(OGG_FIRST_PAGE) if self._is_chained else 0  # it may lie across two reads
         chunk = self._data.read(self.offset, size + spare, least=spare + 1)
         size = min(size, len(chunk) - spare if len(chunk) > spare else len(chunk))
-        for marker in MARKERS.values() if self._is_raw else filter(None, [self._marker]):
-            self._stop_at_next(chunk, *marker)
-        if self._is_raw and frames_in(chunk[-LONG_RUN:]) is not None:
-            self.end = min(self.end, self.offset + (frames_in(chunk) or 0))
-        while self._frame < min(self.offset + size, self.end):
-            at = self._frame - self.offset
-            if not (length := bare_size(chunk[at : at + 6]) if chunk[at] == self._sync else 0):
-                self.end = self._frame
-            self._frame += length
+        if (
+            self._is_chained
+            and (at := chunk.find(OGG_FIRST_PAGE, max(self._header_end - self.offset, 0))) >= 0
+        ):
+            self.end = self.offset + at
         chunk = chunk[: min(size, self.end - self.offset)]
         self.offset += len(chunk)
         self.unused += len(chunk)
@@ -122,13 +92,6 @@ class View:
 
     def tell(self) -> int:
         return self.offset - self.start
-
-    def _stop_at_next(self, chunk: bytes, marker: bytes, place: int) -> None:
-        at = -1
-        while (at := chunk.find(marker, at + 1)) >= 0:
-            offset = self.offset + at - place
-            if max(self._header_end, self.offset) <= offset < self.end and start_at(self._data, offset):
-                self.end = offset
 
 
 def open_container(view: View, name: str | None) -> InputContainer:
@@ -248,11 +211,8 @@ class ContainerReader:
         self._container.close()
 
     def _demux(self, name: str, is_pcm: bool) -> Iterator[Packet]:
-        view, packets = self._view, _packets(self._container, self.track)
-        if name == "mov":
-            yield from packets
-            self.resume = view.end if view.seekable() else view.offset
-        for packet in _of_one_codec(packets) if name == "mpegts" and self._fixed else packets:
+        view = self._view
+        for packet in _packets(self._container, self.track):
             if name == "flac" and not packet.duration:
                 continue  # damaged, and of unknown length
             view.unused = 0
@@ -320,27 +280,3 @@ def _packets(container: InputContainer, track: AudioStream) -> Iterator[Packet]:
             return
         else:
             return
-
-
-def _of_one_codec(packets: Iterator[Packet]) -> Iterator[Packet]:
-    """A transport stream may change a track's codec, which shows in how each frame begins."""
-    usual, strangers = None, []
-    for packet in packets:
-        head = int.from_bytes(memoryview(packet)[:2]) if packet.size else 0
-        sync = head & 0xFFE6 if head >= 0xFF00 else head >> 8
-        strangers.append(packet)
-        if sync == (usual := usual or sync) or not packet.size:
-            yield from strangers
-            strangers = []
-        elif len(strangers) == STRANGERS:
-            return
-
-
-def _mp4_end(data: Bytes, start: int) -> int | None:
-    """Where another file begins, if one follows the boxes of this one."""
-    at = start
-    while len(box := data.read(at, 16)) == 16 and box[4:8].isalnum() and (at == start or box[4:8] != b"ftyp"):
-        if (size := int.from_bytes(box[8:] if box[:4] == b"\0\0\0\1" else box[:4])) < 8:
-            return None
-        at += size
-    return following.offset if (following := find_start(data, at, READ_SIZE)) else None

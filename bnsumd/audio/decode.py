@@ -1,4 +1,7 @@
-"""The one decoder, for recordings and live streams: any format, any change of format, and any damage."""
+"""The one decoder, for recordings and live streams, whatever their format and damage.
+
+It reads on where podcasts and stations join audio: MP3 or AAC at another rate, and chained Ogg streams.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -36,7 +39,7 @@ class NotAudioError(BnsumdError):
 
 
 class Decoder:
-    """Reads one part after another. A new part begins wherever the format changes or a file was joined on."""
+    """Reads one part after another. A new part begins where audio was joined on, or after bad damage."""
 
     def __init__(self, data: Bytes, name: str, track: int = 0) -> None:
         self.tracks = 1  # how many the first part has

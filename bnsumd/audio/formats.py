@@ -4,12 +4,10 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
 
 SCAN = 4096  # bytes searched at a time
 REACH = 1200  # bytes that the longest signature spans
 PROOF = 3  # frames in a row, before a header that follows a tag or damage is believed
-LONG_RUN = 16_384  # bytes that hold more than twice as many, at any bit rate
 KEPT = 2_000_000  # bytes of a stream's past, to which a reader may go back
 
 # How each kind of container begins, by FFmpeg's name for it. There is no playlist among them, because a
@@ -32,14 +30,7 @@ SIGNATURES = {
     "mpegts": rb"G[\x40\x60]\0(?=(?:.{185}G..){5}|(?:.{189}G..){5}|(?:.{201}G..){5})",
 }
 _SIGNATURES = {name: re.compile(pattern, re.S) for name, pattern in SIGNATURES.items()}
-# Rarer kinds of frames with no container. FFmpeg reads them, for as long as they follow one another.
-BARE = {"loas": rb"V(?=[\xe0-\xe7])", "ac3": rb"\x0bw(?=...[\0-\x57])", "eac3": rb"\x0bw(?=...[\x58-\x87])"}
-_BARE = {name: re.compile(pattern, re.S) for name, pattern in BARE.items()}
-_AC3_KILOBITS = (32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320, 384, 448, 512, 576, 640)
-_CANDIDATE = re.compile(
-    b"|".join([rb"\xff(?=[\xe2-\xff][\0-\xef])", *SIGNATURES.values(), *BARE.values()]), re.S
-)
-_HEADER = re.compile(rb"\xff(?=([\xe2-\xff][\x10-\xef]))")
+_CANDIDATE = re.compile(b"|".join([rb"\xff(?=[\xe2-\xff][\0-\xef])", *SIGNATURES.values()]), re.S)
 _ID3 = re.compile(rb"ID3[\x02-\x04]\0.[\0-\x7f]{4}", re.S)
 
 
@@ -149,42 +140,8 @@ def start_at(data: Bytes, offset: int) -> Start | None:
         return Start(offset, framing)
     if head[:1] == b"\xff":
         return None
-    head, at = data.read(offset, REACH), offset
-    if name := _bare_format(head):
-        for _ in range(2 * PROOF):  # their headers say less
-            if not (size := bare_size(data.read(at, 6))):
-                return None
-            at += size
-        return Start(offset, name)
+    head = data.read(offset, REACH)
     return next((Start(offset, name) for name, pattern in _SIGNATURES.items() if pattern.match(head)), None)
-
-
-def bare_size(head: bytes) -> int:
-    """Of the frame that begins with these six bytes, or 0 if it is none of `BARE`."""
-    match len(head) >= 6 and _bare_format(head):
-        case "loas":
-            return 3 + (int.from_bytes(head[1:3]) & 0x1FFF)
-        case "eac3":
-            return 2 + 2 * (int.from_bytes(head[2:4]) & 0x7FF)
-        case "ac3" if head[4] < 0xC0 and (code := head[4] & 0x3F) < 2 * len(_AC3_KILOBITS):
-            rate = (48_000, 44_100, 32_000)[head[4] >> 6]
-            return 2 * (_AC3_KILOBITS[code // 2] * 96_000 // rate + (code % 2 if rate == 44_100 else 0))
-    return 0
-
-
-def _bare_format(head: bytes) -> str | None:
-    return next((name for name, pattern in _BARE.items() if pattern.match(head)), None)
-
-
-def frames_in(samples: bytes) -> int | None:
-    """Where MP3 or AAC was joined to raw samples. Any header occurs in those, so many must follow."""
-    for match in _HEADER.finditer(samples):
-        if framing := _FRAMINGS.get(int.from_bytes(match[1])):
-            run = samples[match.start() : match.start() + LONG_RUN]
-            # A steady tone may repeat at a frame's length, but then it repeats whole.
-            if len({run[start:end] for start, end in pairwise(framing.edges(run, 100))}) > 2 * PROOF:
-                return (_ID3.search(samples, 0, match.start()) or match).start()
-    return None
 
 
 def id3_size(header: bytes) -> int:

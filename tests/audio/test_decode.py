@@ -155,15 +155,11 @@ def test_the_default_track_comes_first_and_audio_description_last(tmp_path, flag
     [
         "cbr.mp3 cbr.mp3 thin.mp3 bare-vbr.mp3 vbr.mp3",
         "stereo-vorbis.ogg fine-vorbis.ogg vorbis.ogg speech.opus speech.opus",
-        "cbr.mp3 adts.aac radio.mp2 vorbis.ogg radio.mp2 opus.webm opus.webm",
-        "eight.wav piped.wav piped.wav cbr.mp3 piped.wav vorbis.ogg piped.wav adts.aac piped.wav mono.flac",
-        "mono.flac surround.flac thin.mp3",
-        "aac.ts mp2.ts other-pid.ts aac.ts adts.aac",
-        "fragments.m4a fragments.m4a",
-        "cbr.mp3 radio.loas adts.aac bare.ac3 vorbis.ogg bare.eac3 radio.loas bare.ac3",
+        "cbr.mp3 adts.aac radio.mp2 vorbis.ogg radio.mp2",
+        "aac.ts other-pid.ts aac.ts",
     ],
 )
-def test_any_change_of_format_is_survived_in_a_file_and_on_the_air(tmp_path, names):
+def test_inserted_adverts_and_chained_streams_are_read_in_a_file_and_on_the_air(tmp_path, names):
     path, count = tmp_path / "joined", len(names.split())
     tags = {name: b"TAG" + bytes(125) if name.endswith("mp3") else b"" for name in names.split()}
     path.write_bytes(b"".join(make(tmp_path, name).read_bytes() + tags[name] for name in names.split()))
@@ -179,10 +175,16 @@ def test_any_change_of_format_is_survived_in_a_file_and_on_the_air(tmp_path, nam
 @pytest.mark.parametrize("name", ["cbr.mp3", "adts.aac", "aac.m4a", "vorbis.ogg", "eight.wav", "aac.ts"])
 def test_a_web_page_ahead_of_the_audio_is_passed_over(tmp_path, name):
     clean, path = make(tmp_path, name), tmp_path / "episode"
-    path.write_bytes(b"<!DOCTYPE html><p>Go GET it</p>\n" * 10_000 + clean.read_bytes() * 2)
+    path.write_bytes(b"<!DOCTYPE html><p>Go GET it</p>\n" * 10_000 + clean.read_bytes())
     audio, expected = heard(path), heard(clean)[: 10 * RATE]
-    assert len(audio) / RATE == pytest.approx(2 * SECONDS, abs=0.2)
+    assert len(audio) / RATE == pytest.approx(SECONDS, abs=0.1)
     assert np.array_equal(audio[: len(expected)], expected)
+
+
+@pytest.mark.parametrize("name", ["cbr.mp3", "adts.aac", "aac.ts", "radio.loas", "bare.ac3"])
+def test_a_station_is_heard_from_the_middle_of_a_frame(tmp_path, name):
+    data = make(tmp_path, name).read_bytes()
+    assert len(streamed(data[len(data) // 4 + 7 :])) / RATE == pytest.approx(0.75 * SECONDS, abs=0.5)
 
 
 def test_tags_between_the_segments_of_a_stream_leave_no_click(tmp_path):
@@ -339,10 +341,3 @@ def test_the_limit_holds_when_the_header_understates(tmp_path, monkeypatch):
     monkeypatch.setattr(decode, "stated_seconds", lambda path: 1)
     with pytest.raises(NotAudioError, match="longer than the limit"):
         heard(make(tmp_path, "cbr.mp3"))
-
-
-def test_a_tone_that_looks_like_frames_does_not_end_a_wav_of_unstated_length(tmp_path):
-    frame = b"\xff\xfb\x94\x00".ljust(384, b"\x01")  # 128 kbit/s at 48 kHz
-    clean, path = make(tmp_path, "piped.wav"), tmp_path / "tone.wav"
-    path.write_bytes(clean.read_bytes() + frame * 500)
-    assert len(heard(path)) / RATE == pytest.approx(SECONDS + 12, abs=0.01)
