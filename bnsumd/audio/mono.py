@@ -54,6 +54,8 @@ class Downmix:
             return self._signs
         self._products *= math.exp(-length / rate / POLARITY_MEMORY)
         self._products += products
+        if self._products.min() >= 0 and self._signs.min() > 0:  # as usual, no channel opposes another
+            return self._signs
         power = self._products.diagonal()
         loudest = power.argmax()
         correlation = self._products[loudest] / (np.sqrt(power * power[loudest]) + 1e-20)

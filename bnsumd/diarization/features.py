@@ -52,6 +52,13 @@ class Spectrogram:
         return power
 
 
+def running_max(values: Floats, reach: int) -> Floats:
+    """The greatest within `reach` of each value, leaving out that many values at either end."""
+    # Numpy compares a few long rows much faster than it searches many short ones.
+    highest: Floats = np.lib.stride_tricks.sliding_window_view(values, len(values) - 2 * reach).max(0)
+    return highest
+
+
 def mel_filters(bands: int = BANDS, window: int = WINDOW, low: float = 60, high: float = 7600) -> Floats:
     """Triangular filters as a (bins, bands) matrix."""
     edges = 700 * np.expm1(np.linspace(np.log1p(low / 700), np.log1p(high / 700), bands + 2))

@@ -11,7 +11,7 @@ from importlib.resources import files
 
 import numpy as np
 
-from bnsumd.diarization.features import BANDS, Floats
+from bnsumd.diarization.features import BANDS, Floats, running_max
 
 WEIGHTS = files(__package__) / "network.npz"
 EMBEDDING_SIZE = 48
@@ -51,13 +51,13 @@ def _linear(name: str, inputs: Floats) -> Floats:
 
 def _layer(name: str, inputs: Floats) -> Floats:
     outputs = _linear(name, inputs)
-    np.maximum(outputs, 0, out=outputs)
+    np.maximum(outputs, np.zeros_like(outputs[0]), out=outputs)  # twice as fast as against a scalar
     return outputs
 
 
 def describe(mel: Floats) -> Description:
     """Describe an even number of frames of mel powers, less CONTEXT frames at either end."""
-    level = np.lib.stride_tricks.sliding_window_view(mel.sum(1), 2 * LEVEL_REACH + 1).max(1)
+    level = running_max(mel.sum(1), LEVEL_REACH)
     relative = mel[LEVEL_REACH:-LEVEL_REACH] / (level[:, None] + QUIETEST)
     state = _layer("first", (np.log(relative + DEPTH) / 3 + 2.5).reshape(-1, 2 * BANDS))
     for number, step in enumerate(DILATIONS):

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from bnsumd.diarization.bic import SlidingWindows, delta_bic, moments
 from bnsumd.diarization.embeddings import unit
-from bnsumd.diarization.features import FRAME_RATE, Floats
+from bnsumd.diarization.features import FRAME_RATE, Floats, running_max
 from bnsumd.diarization.frames import BATCH, CEPSTRA, COLUMNS, ENERGY, MUSIC, TALK, TICK, VOICE
 
 WIDTH = 12  # ticks that are compared on either side of a possible change
@@ -156,8 +156,7 @@ def _margin(pause: Floats) -> int:
 
 def _peaks(curve: Floats) -> list[int]:
     unlike = curve[:, 1] + curve[:, 0] / BIC_SCALE
-    padded = np.pad(unlike, PEAK_REACH + 1)
-    highest = np.lib.stride_tricks.sliding_window_view(padded, 2 * PEAK_REACH + 1).max(1)[1:-1]
+    highest = running_max(np.pad(unlike, PEAK_REACH), PEAK_REACH)
     peaks: list[int] = (np.flatnonzero((unlike == highest) & (unlike > UNLIKE)) * TICK).tolist()
     return peaks
 

@@ -1,4 +1,7 @@
-"""What words say about a subject: their stems, how rare they are in their language, and which are names."""
+"""What words say about a subject: their stems, how rare they are in their language, and which are names.
+
+The libraries are imported where they are used. They take 0.3 s and 18 MB, and work by ear needs none of them.
+"""
 
 import gzip
 import math
@@ -7,12 +10,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import islice
+from types import ModuleType
 from typing import Any, Literal
-
-import msgpack
-import snowballstemmer
-import wordfreq
-from text_to_num import alpha2digit  # type: ignore[import-untyped]
 
 from bnsumd.language.tokens import is_unspaced, plain, tokens
 
@@ -39,7 +38,7 @@ def frequencies(language: str | None) -> dict[str, float]:
     name = LIST_NAMES.get(language or "", language)
     if name in ("zh", "ja", "ko") or name not in _lists():
         return {}
-    known: dict[str, float] = wordfreq.get_frequency_dict(name, "small")
+    known: dict[str, float] = _wordfreq().get_frequency_dict(name, "small")
     return known
 
 
@@ -69,6 +68,8 @@ def content(text: str, language: str | None) -> list[tuple[str, float]]:
 
 def with_digits(text: str, language: str | None) -> str:
     """With "sixty thousand" as 60000. A lone "one" is left, since it is as often an article."""
+    from text_to_num import alpha2digit  # type: ignore[import-untyped]
+
     return str(alpha2digit(text, language, 1.5)) if language in NUMBERS_KNOWN else text
 
 
@@ -94,12 +95,21 @@ def is_other_language(found: str, language: str) -> bool:
 
 
 @cache
+def _wordfreq() -> ModuleType:
+    import wordfreq
+
+    return wordfreq
+
+
+@cache
 def _lists() -> dict[str, str]:
-    return dict(sorted(wordfreq.available_languages("small").items()))
+    return dict(sorted(_wordfreq().available_languages("small").items()))
 
 
 @cache
 def _commonest() -> dict[str, list[tuple[str, int]]]:
+    import msgpack
+
     index = defaultdict(list)
     for language, path in _lists().items():
         # A list is a header, then words by falling frequency in centibels: only its top need be read.
@@ -115,6 +125,8 @@ def _commonest() -> dict[str, list[tuple[str, int]]]:
 
 @cache
 def _stemmer(language: str | None) -> Any:
+    import snowballstemmer
+
     name = STEMMERS.get(language or "")
     return snowballstemmer.stemmer(name) if name else None
 
