@@ -42,6 +42,7 @@ def models(config_path: ConfigOption = None) -> None:
     from bnsumd.config import Config, find_config, load_config
     from bnsumd.config.reader import make_source
     from bnsumd.daemon.models import meaning_notice, wanted
+    from bnsumd.extras import has_extra, install_advice
 
     config = load_config(config_path) if config_path or find_config().exists() else Config()
     if not config.sources:  # a new installation needs what its first source will
@@ -59,3 +60,5 @@ def models(config_path: ConfigOption = None) -> None:
         raise BnsumdError("; ".join(failures))
     if not needed:
         print("No model is needed: words and the voice are turned off, or their extras are not installed.")
+    if absent := [extra for extra in ("asr", "voice") if not has_extra(extra)]:
+        print(f"To add {' and '.join(absent)}, {install_advice(','.join(absent))}.")

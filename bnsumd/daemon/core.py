@@ -64,7 +64,7 @@ class Core:
                 pass
             with self.context.home.open() as db:
                 backup.keep_copy(self.context.home, db)
-            self.inputs.await_models()
+            self.inputs.await_models()  # or, on a slow line, no run would ever finish a download
             return receipts
 
         return self._interruptible(work)

@@ -143,16 +143,24 @@ class Inputs:
         self.folders.scan_now(min(seconds, 600))
         self._wait(self._all_is_analysed, deadline)
         deadline = min(deadline, time.monotonic() + seconds_for_words)
+        if self._words_lack_a_model():
+            self.await_models(deadline)
         self._wait(lambda: self._is_done(self.words, self.words_loop), deadline)
         with self._context.home.open() as db:
             folder_files.hold_back_unfinished(db)
 
-    def await_models(self) -> None:
-        """For after the edition of `run --once`, or a model would never arrive. Not for a silent hub."""
+    def _words_lack_a_model(self) -> bool:
+        """As on a new installation, whose first edition would otherwise always go without titles."""
+        with self._context.home.open() as db:
+            is_wanted = recordings.next_to_transcribe(db)
+        return bool(is_wanted and models.awaited_speech_model(self._context.config))
+
+    def await_models(self, deadline: float = inf) -> None:
+        """Waits for as long as models are arriving, but not for a hub that fails or is silent."""
         downloads, end = self.models, time.monotonic() + HUB_WAIT_SECONDS
         downloads.is_idle = False  # a transcript may just have called for another model
         self.models_loop.wake()
-        while not (downloads.is_idle or self.models_loop.trouble) and time.monotonic() < end:
+        while not (downloads.is_idle or self.models_loop.trouble) and time.monotonic() < min(end, deadline):
             self._context.sleep(0.2)
             if downloads.worker.subject:
                 end = time.monotonic() + HUB_WAIT_SECONDS

@@ -1,4 +1,4 @@
-"""Downloads the models that the configuration needs, in the background. No other work waits for one."""
+"""Downloads the models that the configuration needs, in the background."""
 
 import time
 from collections.abc import Callable

@@ -98,6 +98,25 @@ def test_words_wait_for_a_model_that_is_fetched_once_and_status_says_why(box, ne
     assert len(weights) == len(set(weights)) == 2
 
 
+@pytest.mark.parametrize(("status", "expected"), [(200, "tried"), (403, "not tried")])
+def test_a_first_edition_waits_for_a_model_that_is_coming(box, news, hub, monkeypatch, status, expected):
+    """The stand-in's files are no real model, so the transcription fails once it is tried."""
+    box.configure([news.source], transcription={"enabled": True, "model": "a/b", "meaning_model": False})
+    news.add("Evening", sample.EVENING.read_bytes())
+    hub.status, serve = status, Hub.do_GET
+
+    def only_after_the_analysis(handler):
+        wait_for(lambda: box.events("analysed"))
+        time.sleep(0.3)
+        serve(handler)
+
+    monkeypatch.setattr(Hub, "do_GET", only_after_the_analysis)
+    with box.running():
+        wait_for(lambda: box.events("published"))
+    before = box.log.partition('"published"')[0]
+    assert ("tried" if "transcription failed" in before else "not tried") == expected
+
+
 @pytest.mark.parametrize(
     ("transcription", "sources", "names"),
     [
