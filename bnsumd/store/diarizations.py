@@ -13,7 +13,7 @@ _JSON = TypeAdapter(tuple[Diarization], config=ConfigDict(ser_json_bytes="base64
 
 
 def load(db: Database, recording_id: int, diarizer: str) -> Diarization | None:
-    query = "SELECT packed FROM diarizations WHERE recording_id = ? AND listener = ?"  # the diarizer's name
+    query = "SELECT packed FROM diarizations WHERE recording_id = ? AND diarizer = ?"
     row = db.execute(query, (recording_id, _with_network(diarizer))).fetchone()
     return _JSON.validate_json(zlib.decompress(row["packed"]))[0] if row else None
 

@@ -20,7 +20,7 @@ from bnsumd import sample
 from bnsumd.edition.restore import restore
 from bnsumd.edition.rss import Entry
 from bnsumd.errors import BnsumdError
-from bnsumd.store import codec, digests, editions, marks, memory, search, stories
+from bnsumd.store import codec, digests, editions, episodes, marks, memory, search, stories
 from bnsumd.store.database import SCRIPTS, connect
 from bnsumd.store.home import sole_daemon
 from bnsumd.transcripts.transcript import Transcript
@@ -95,7 +95,7 @@ def test_nothing_is_lost_the_address_stays_and_what_waited_plays(box):
 
     with box.home.open() as db:
         for table in KEPT:
-            columns = [column for column in before[table][0] if column != "memory"]
+            columns = [column for column in before[table][0] if column not in ("memory", "episode")]
             after = db.execute(f"SELECT {', '.join(columns)} FROM {NOW_IN.get(table, table)}").fetchall()
             assert Counter(map(tuple, after)) == Counter(
                 tuple(map(row.get, columns)) for row in before[table]
@@ -104,6 +104,8 @@ def test_nothing_is_lost_the_address_stays_and_what_waited_plays(box):
         for source in before["sources"]:
             voices = [(tuple(embedding(each)), each["verdict"]) for each in json.loads(source["memory"])]
             assert [(each.embedding, each.verdict) for each in memory.load(db, source["id"])] == voices
+        was, episode = json.loads(before["episodes"][0]["episode"]), episodes.of_recording(db, 2)
+        assert (episode.url, episode.transcript_urls(None)) == (was["url"], [was["transcript_url"]])
         assert True in [each.verdict for each in memory.load(db, 1)]
         assert sorted(marks_on(db, 1)) == [False, True]
         for row in before["analyses"]:
