@@ -36,7 +36,7 @@ NO_SOURCES = "There are no sources; `bnsumd add` takes a show's name or address.
 
 # Each module's heading in `--help`, in the order shown.
 COMMAND_MODULES = {
-    **dict.fromkeys(("run", "address"), "Running"),
+    **dict.fromkeys(("run", "status", "address", "backup"), "Running"),
     **dict.fromkeys(("sources", "settings", "digests", "check"), "Sources and settings"),
     **dict.fromkeys(("setup", "summarize"), "Tools"),
     "research": "Research: the papers' methods",

@@ -190,20 +190,11 @@ async def fetch_audio(web: Web, home: Home, source: Source, recording: Recording
 
 def _broke_off(home: Home, source: Source, recording: Recording, error: Exception) -> None:
     if is_disk_full(error):  # no fault of the episode's, so it is never given up for this
-        _download_failed(
-            home,
-            source,
-            replace(recording, attempts=min(recording.attempts, 3)),
-            FetchError("the disk is full"),
-        )
+        recording, cause = replace(recording, attempts=min(recording.attempts, 3)), "the disk is full"
     else:
         log.error("a download broke off", source=source.name, exc_info=error)
-        _download_failed(
-            home,
-            source,
-            recording,
-            FetchError(f"it could not be saved ({type(error).__name__}); see the log"),
-        )
+        cause = f"it could not be saved ({type(error).__name__}); see the log"
+    _download_failed(home, source, recording, FetchError(cause))
 
 
 def _download_failed(home: Home, source: Source, recording: Recording, error: FetchError) -> None:

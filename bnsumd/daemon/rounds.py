@@ -66,9 +66,8 @@ class Publisher:
         self._inputs = inputs
         self._gathered_until = 0.0
         self._given_up_on: dict[int, Config] = {}  # by digest: no edition could be made with it
-        self.deferred: dict[
-            int, set[int]
-        ] = {}  # by digest: recordings that only a clock in doubt called stale
+        # By digest, the recordings that look too old only by a clock that may be wrong.
+        self.deferred: dict[int, set[int]] = {}
         self._unlisted: dict[int, tuple[Receipt, int | None]] = {}  # committed, but not in the feed yet
         self.last_request = 0  # the configuration is up to date for the requests up to this one
         self._stages: dict[int, Stage] = {}

@@ -99,9 +99,10 @@ class Service:
         self._config_stamp = self._last_seen = config_stamp
         self._manager = ServiceManager()
         self._publishing = WorkLoop("publishing", self._publish, 4 * LATE_GATHER_SECONDS)
-        self._alerting = WorkLoop("the webhook", Alerts(core.context).step, 600)
+        alerting = WorkLoop("the webhook", Alerts(core.context).step, 600)
         self._tidying = WorkLoop("clean-up", self._tidy, 3600)
-        self._loops = [*core.inputs.loops, self._publishing, self._alerting, self._tidying]
+        self._own_loops = (self._publishing, alerting, self._tidying)
+        self._loops = (*core.inputs.loops, *self._own_loops)
         self._tidy_due = threading.Event()
         self._started = core.started
         self._site = Site(
@@ -126,9 +127,8 @@ class Service:
     def run(self) -> None:
         try:
             self._core.inputs.live.apply(self._context.config, self._context.sources)
-            self._publishing.start()
-            self._alerting.start()
-            self._tidying.start()
+            for loop in self._own_loops:
+                loop.start()
             self._announce()
             while (received := self._tick()) not in (signal.SIGTERM, signal.SIGINT):
                 if received == signal.SIGHUP or self._config_changed():
@@ -137,9 +137,8 @@ class Service:
             self._manager.tell(STOPPING=1)
             log.info("stopping")
             self._scheduler.stop()
-            self._publishing.stop()
-            self._alerting.stop()
-            self._tidying.stop()
+            for loop in self._own_loops:
+                loop.stop()
             self._server.stop()
             with suppress(sqlite3.Error):
                 settings.set_lines(self._core.db, settings.TROUBLES, [])

@@ -94,6 +94,11 @@ def snapshot(db: Database) -> Iterator[None]:
         yield
 
 
+def update_row(db: Database, table: str, id: int, columns: Mapping[str, object]) -> None:
+    assignments = ", ".join(f"{column} = ?" for column in columns)
+    db.execute(f"UPDATE {table} SET {assignments} WHERE id = ?", (*columns.values(), id))
+
+
 def data_version(db: Database) -> int:
     """It changes whenever another connection commits."""
     return int(db.execute("PRAGMA data_version").fetchone()[0])

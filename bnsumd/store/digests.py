@@ -8,7 +8,7 @@ from typing import Any
 from bnsumd.config import Config, Digest, Source
 from bnsumd.config.tables import UNNAMED, folded
 from bnsumd.store import fates, sources
-from bnsumd.store.database import Database, new_guid, new_secret, transaction
+from bnsumd.store.database import Database, new_guid, new_secret, transaction, update_row
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,8 +47,7 @@ def add(db: Database, name: str, title: str) -> int:
 
 
 def update(db: Database, digest_id: int, **columns: Any) -> None:
-    assignments = ", ".join(f"{column} = ?" for column in columns)
-    db.execute(f"UPDATE digests SET {assignments} WHERE id = ?", (*columns.values(), digest_id))
+    update_row(db, "digests", digest_id, columns)
 
 
 def set_failing(db: Database, digest_id: int, names: Collection[str]) -> None:

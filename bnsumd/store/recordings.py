@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 from bnsumd.span import RATE
 from bnsumd.store import fates, heard, sources
-from bnsumd.store.database import Database, transaction
+from bnsumd.store.database import Database, transaction, update_row
 from bnsumd.store.sources import LIVE_KINDS
 
 State = Literal["announced", "stored", "live", "analysed", "failed", "skipped"]
@@ -213,8 +213,7 @@ def with_finished_stories(db: Database, digest_id: int) -> set[int]:
 
 
 def update(db: Database, recording_id: int, **columns: Any) -> None:
-    assignments = ", ".join(f"{column} = ?" for column in columns)
-    db.execute(f"UPDATE recordings SET {assignments} WHERE id = ?", (*columns.values(), recording_id))
+    update_row(db, "recordings", recording_id, columns)
 
 
 def advance(db: Database, recording_id: int, state: State, **columns: Any) -> None:

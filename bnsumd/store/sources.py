@@ -6,7 +6,7 @@ from typing import Any
 
 from bnsumd.config import Source
 from bnsumd.config.tables import match_sources
-from bnsumd.store.database import Database, transaction
+from bnsumd.store.database import Database, transaction, update_row
 
 LIVE_KINDS = ("stream", "device")
 FAILURES_IN_A_ROW = 3
@@ -76,8 +76,7 @@ def with_pending_audio(db: Database, digest_id: int) -> list[SourceRecord]:
 
 
 def update(db: Database, source_id: int, **columns: Any) -> None:
-    assignments = ", ".join(f"{column} = ?" for column in columns)
-    db.execute(f"UPDATE sources SET {assignments} WHERE id = ?", (*columns.values(), source_id))
+    update_row(db, "sources", source_id, columns)
 
 
 def recognise(db: Database, configured: Sequence[Source]) -> dict[str, SourceRecord]:

@@ -26,15 +26,13 @@ class Outlook:
 
 def outlook(visit: Visit) -> Outlook:
     db, now, id = visit.db, visit.now, visit.record.id
-    is_at_work = bool(
-        visit.site.stage(id)
-    )  # asked first, or a round that ends meanwhile would leave no trace
+    # This is read first. Otherwise a round that ends meanwhile would seem neither under way nor done.
+    is_at_work = bool(visit.site.stage(id))
     report, latest = status.report(visit.whole, db, now, visit.digest), editions.latest_with_stories(db, id)
     if report.troubles and len(visit.whole.digests) > 1 and not visit.manages_all:
         report = replace(report, troubles=(HELD_UP,))  # the cause may name another digest's source
-    is_unheard = any(source.health == "new" for source in report.sources) or sources.with_pending_audio(
-        db, id
-    )
+    has_new_source = any(source.health == "new" for source in report.sources)
+    is_unheard = has_new_source or sources.with_pending_audio(db, id)
     is_first_coming = bool(not latest and is_unheard and not report.troubles)
     is_due = bool(report.sources) and report.next_edition <= now
     making = not report.paused and (is_at_work or report.edition_asked or is_due or is_first_coming)

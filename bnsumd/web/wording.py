@@ -61,9 +61,8 @@ def local(context: Context, moment: float, pattern: str) -> str:
 @pass_context
 def offset_minutes(context: Context, moment: float) -> int:
     """By which the clocks are ahead of UTC."""
-    return (datetime.fromtimestamp(moment, context["zone"]).utcoffset() or timedelta()) // timedelta(
-        minutes=1
-    )
+    offset = datetime.fromtimestamp(moment, context["zone"]).utcoffset() or timedelta()
+    return offset // timedelta(minutes=1)
 
 
 @pass_context
