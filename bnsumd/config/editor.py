@@ -130,7 +130,7 @@ class Editor:
             piece.gap = piece.gap.lstrip("\n")
 
     def move_source(self, name: str, position: int) -> None:
-        """To `position` among the sources, counted from 0. Its comments go with it."""
+        """Moves a source, with its comments, to `position` among the sources, counted from 0."""
         piece, key, index = self._find(name)
         if piece is self._pieces[0]:
             with _document(piece) as document:

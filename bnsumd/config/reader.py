@@ -79,7 +79,7 @@ def parse_config(text: str, path: Path) -> Config:
 
 
 def make_source(keys: dict[str, object]) -> Source:
-    """From a command's arguments."""
+    """Builds a source from a command's arguments."""
     try:
         return Source.model_validate(keys)
     except ValidationError as error:

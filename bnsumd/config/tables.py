@@ -321,7 +321,7 @@ class Config(Table):
         return _named(self.sources, name, "source", "status")
 
     def narrowed(self, digest: Digest) -> Self:
-        """As that digest may see it: alone, with only its own sources."""
+        """The configuration as one digest may see it, with only that digest and its sources."""
         followed = tuple(filter(digest.follows, self.sources))
         return self.model_copy(update={"digests": (digest,), "sources": followed})
 

@@ -61,7 +61,7 @@ def split_times(text: str) -> list[str]:
 
 
 def join_times(times: Sequence[EditionTime]) -> str:
-    """As `split_times` reads them back. Beside times with days, one for every day says so."""
+    """Writes times so that `split_times` reads them back. If any has days, a daily one says "daily"."""
     has_days = any(at.days != EVERY_DAY for at in times)
     return ", ".join(f"daily {at}" if has_days and at.days == EVERY_DAY else str(at) for at in times)
 

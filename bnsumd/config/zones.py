@@ -11,7 +11,7 @@ NEAR_SPELLING = 0.8  # difflib's usual 0.6 takes Beijing for Beirut
 
 
 def zone_name(name: str) -> str:
-    """As the tz database spells it. Raises ValueError with a message for the user."""
+    """The zone's name as the tz database spells it. Raises ValueError with a message for the user."""
     try:
         return ZoneInfo(name).key
     except (KeyError, ValueError, OSError):
@@ -29,7 +29,7 @@ def zone_name(name: str) -> str:
 
 
 def _fitting(typed: str, zones: list[str]) -> list[str]:
-    """Those with that offset in winter, that abbreviation, or a city that is spelt much like it."""
+    """The zones with that offset in winter, that abbreviation, or a city that is spelt much like it."""
     if offset := OFFSET.fullmatch(typed):
         shift = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0)) * (1 if offset[1] == "+" else -1)
         return [zone for zone in zones if min(_seasons(zone).values()) == shift]

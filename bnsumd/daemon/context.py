@@ -28,7 +28,7 @@ class Clock:
         self._jumped_at = 0.0
 
     def jump(self) -> float:
-        """By how much it has jumped since the last call, which must come every few seconds."""
+        """The seconds by which the clock has jumped since the last call. Call it every few seconds."""
         before, self._offset = self._offset, self._read()
         if has_jumped := abs(self._offset - before) > JUMP_SECONDS:
             self._jumped_at = time.monotonic()

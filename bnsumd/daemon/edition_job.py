@@ -124,7 +124,7 @@ def draft_notice(config: Config, digest_id: int, troubles: Sequence[str], progre
 
 
 def draft_full(config: Config, edition: Edition, progress: Progress) -> Entry | None:
-    """Of those of the edition's stories whose audio is still here, as far as the cap on the disk allows."""
+    """Renders an edition's stories whole, as far as their audio is still here and `max_gb` allows."""
     with Home(config.storage.dir).open() as db:
         entry, played = codec.load(Entry, edition.entry), fates.played(db, edition.id)
         loaded = {}

@@ -35,7 +35,7 @@ class Excerpts:
 
 
 def decode(path: Path, span: Span, rate: int, _progress: Callable[[], None]) -> bytes:
-    """In the worker."""
+    """Runs in the worker."""
     from bnsumd.audio.decode import excerpts
 
     (audio,) = excerpts(path, [span], rate)

@@ -79,7 +79,7 @@ def _analyse_again(home: Home, recording: Recording) -> None:
 
 
 def _clock_was_ahead(record: SourceRecord) -> bool:
-    """Then the last poll took the day's news for old, and passed it over."""
+    """If it was, the last poll took the day's news for old, and passed it over."""
     return (record.succeeded_at or 0) > time.time() + DAY
 
 
@@ -224,7 +224,7 @@ def _stored(home: Home, source: Source, recording: Recording, path: Path, digest
 
 
 class Fetcher:
-    """Its public methods are for other threads."""
+    """Runs polls and downloads on an event loop of its own. Other threads call its public methods."""
 
     def __init__(self, context: Context, on_audio: Callable[[], None]) -> None:
         self._no_room = False

@@ -29,7 +29,7 @@ LONGEST_ANALYSIS_SECONDS = 6 * 3600
 
 
 class Queue(ABC):
-    """Each kind has a worker of its own."""
+    """Hands one kind of work, a recording at a time, to a worker of its own."""
 
     name: str
     niceness: int
@@ -150,7 +150,7 @@ class Inputs:
             folder_files.hold_back_unfinished(db)
 
     def _words_lack_a_model(self) -> bool:
-        """As on a new installation, whose first edition would otherwise always go without titles."""
+        """True on a new installation, whose first edition would otherwise always go without titles."""
         with self._context.home.open() as db:
             is_wanted = recordings.next_to_transcribe(db)
         return bool(is_wanted and models.awaited_speech_model(self._context.config))

@@ -85,7 +85,7 @@ class Intake:
         return warning
 
     def _arrivals(self, db: Database, files: list[File], now: float) -> dict[File, float | None]:
-        """None for those that were there at the folder's first scan: they count by their dates."""
+        """When each file arrived. It is None for those of the folder's first scan, whose own dates count."""
         if (since := sources.get(db, self._id).watched_since) is None:
             sources.update(db, self._id, watched_since=now)
             self._at_start = dict.fromkeys(files)

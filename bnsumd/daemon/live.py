@@ -86,7 +86,7 @@ class LiveSources:
                 child.has_cut.wait(max(0, deadline - time.monotonic()))
 
     def level(self, source_id: int) -> float | None:
-        """In dBFS, or None while nothing is heard."""
+        """The source's level in dBFS, or None while nothing is heard."""
         child = self._running.get(source_id)
         return child.level if child else None
 

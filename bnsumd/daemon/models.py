@@ -24,7 +24,10 @@ LOGGED_SHARE = 0.1
 
 
 def speech_models(config: Config) -> list[Model]:
-    """Those that the sources' stated languages need. A name that can be no model fails each transcription."""
+    """The models for the sources' stated languages.
+
+    A wrong name gives none, and is reported when a transcription is tried.
+    """
     sources = [each for each in config.sources if config.transcribes(each) or each.method == "mead"]
     languages = dict.fromkeys(base_language(each.language) for each in sources if has_extra("asr"))
     with suppress(UsageError):
@@ -33,7 +36,7 @@ def speech_models(config: Config) -> list[Model]:
 
 
 def awaited_speech_model(config: Config) -> Model | None:
-    """The first of them, for as long as there is none at all to transcribe with."""
+    """The speech model that transcription waits for. It is None once there is any to work with."""
     needed = speech_models(config)
     return needed[0] if needed and not models.whisper_at_hand(config.transcription.model).find() else None
 
@@ -60,6 +63,7 @@ def wanted(config: Config) -> list[Model]:
 
 
 def note_makeshift(db: Database, recording_id: int) -> None:
+    """Notes that a smaller model stood in for this recording, so that it can be transcribed again."""
     settings.set_lines(db, settings.MAKESHIFTS, [str(id) for id in (*_waiting_makeshifts(db), recording_id)])
 
 
@@ -144,7 +148,7 @@ class Downloads:
 
 
 def download(model: Model, progress: Callable[[int | None], None]) -> None:
-    """In the worker. Its subject is 1 from when bytes arrive."""
+    """Runs in the worker. It reports the subject 1 once bytes arrive, to show that the hub answers."""
     logged = 0.0
 
     def report(share: float) -> None:

@@ -51,7 +51,7 @@ async def _fetch(finding: Finding, path: Path) -> bool:
 
 
 def hear(path: Path, _progress: Callable[[], None]) -> tuple[bool, int, float]:
-    """In the worker. It reports no progress, so the worker's patience bounds the whole."""
+    """Runs in the worker. It reports no progress, so the worker's patience limits its whole time."""
     from itertools import islice
 
     from bnsumd import pipeline

@@ -157,6 +157,6 @@ def _save(db: Database, source: Source, recording: Recording, result: pipeline.R
 
 
 def _analysed(db: Database, recording_id: int) -> Recording | None:
-    """One that has been sent back to be analysed comes here again afterwards."""
+    """None for a recording that is being analysed again. It is queued for its words afterwards."""
     recording = recordings.get(db, recording_id)
     return recording if recording and recording.state == "analysed" else None

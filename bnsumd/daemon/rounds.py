@@ -77,7 +77,7 @@ class Publisher:
         return min((call.appointment.begin for call in self._calls()), default=time.time() + 3600)
 
     def stage(self, digest_id: int) -> Stage:
-        """For any thread. An edition that is owed is as good as begun."""
+        """How far the digest's round is, counting one that is about to start. Any thread may ask."""
         stage = self._stages.get(digest_id)
         return stage or ("gathering" if any(call.is_owed for call in self._wanted(digest_id)) else None)
 
@@ -109,7 +109,7 @@ class Publisher:
         return receipts
 
     def cut_again(self, request: Request) -> None:
-        """From what is here, with no gathering, as whoever asked is waiting."""
+        """Uses only the recordings that are here already, since someone is waiting for the result."""
         context = self._context
         with context.home.open() as db:
             retention.make_room(context.config, context.home, db)
@@ -162,7 +162,7 @@ class Publisher:
         return True
 
     def _gather(self, wanted: Sequence[Call]) -> None:
-        """It must not make any digest's next timed edition late."""
+        """Fetches and analyses the latest news, for no longer than every digest's next edition allows."""
         now = time.time()
         if slots := [call.appointment.slot for call in wanted if call.is_due and call.appointment.slot > now]:
             self._gather_by(min(slots))
@@ -190,7 +190,7 @@ class Publisher:
             self._inputs.gather(seconds, LATE_WORDS_SECONDS)
 
     def _is_owed(self, db: Database, id: int, digest: Digest) -> bool:
-        """Neither the first edition nor one that an outage prevented waits for tomorrow."""
+        """Whether an edition is due at once: the first one, or one that an outage prevented."""
         # Any recovery will do: a feed that is dead for good must not keep the others waiting.
         failing = {source.name for source in sources.active_in(db, id) if source.failures}
         has_recovered = bool(digests.get(db, id).failing - failing)
@@ -244,7 +244,7 @@ class Publisher:
         return bool(asked)
 
     def _render_one_in_full(self) -> bool:
-        """After the editions themselves, and one at a time, so that a round that falls due comes next."""
+        """Renders only one, so that a round that falls due meanwhile comes next."""
         config, home = self._context.config, self._context.home
         with home.open() as db:
             if not (edition := next(iter(editions.due_in_full(db)), None)):
@@ -261,7 +261,7 @@ class Publisher:
         return True
 
     def _without_stale(self, digest_id: int, draft: Draft) -> Draft:
-        """To a clock that is far ahead all news is stale. It goes on waiting, in case the clock is wrong."""
+        """Leaves the stories that seem too old waiting, since a clock that runs ahead ages all news."""
         fates = {each.recording_id: {outcome.fate for outcome in each.outcomes} for each in draft.settlements}
         deferred = {id for id, own in fates.items() if "stale" in own and CHOSEN not in own}
         self.deferred[digest_id] = deferred

@@ -240,7 +240,10 @@ class Service:
         return [name for name, stuck in parts.items() if stuck]
 
     def _config_changed(self) -> bool:
-        """Only once it has rested for a tick: a file that is half written would drop sources."""
+        """Whether the file has changed and then stayed the same for a tick.
+
+        A half-written one would drop sources.
+        """
         before, self._last_seen = self._last_seen, file_stamp(self._config_path)
         return before == self._last_seen != self._config_stamp
 
@@ -250,7 +253,7 @@ class Service:
         return context.paused != context.config.paused_digests(time.time()) and context.clock.is_believed
 
     def _reload_soon(self) -> None:
-        """For the page's threads."""
+        """Has the main thread reload the configuration, and waits for that. The page's threads call it."""
         self._awaiting_reload.append(done := threading.Event())
         self._core.raise_signal(signal.SIGHUP)
         done.wait(RELOAD_SECONDS)

@@ -52,7 +52,7 @@ def search(name: str) -> "list[Show]":
 
 
 def add(path: Path, findings: "Sequence[Finding]", digest: str | None = None) -> list[Added]:
-    """For that digest, or the first. A name that is taken gets a number."""
+    """Adds sources to that digest, or to the first. A name that is taken gets a number."""
     if not findings:
         return []
     from bnsumd.sources.survey import moves
@@ -89,7 +89,10 @@ def add(path: Path, findings: "Sequence[Finding]", digest: str | None = None) ->
 def add_public(
     path: Path, typed: str, login: Mapping[str, str] = {}, digest: str | None = None
 ) -> "Added | list[Show]":
-    """For the page: no folder, device or local address. Given a list, call again with one's `link`."""
+    """Adds a source for the page, which may name no folder, device or local address.
+
+    If several shows fit, it lists them: call it again with one's `link`.
+    """
     from bnsumd.sources.directory import Show
     from bnsumd.sources.discovery import find, is_name
 

@@ -103,6 +103,6 @@ def _set_paused(file: Editor, name: str | None, paused: object) -> None:
 
 
 def set_server(path: Path, **typed: str) -> None:
-    """For the command line only: the page must not widen who can reach it."""
+    """Only the command line calls this, since the page must not widen who can reach it."""
     with editing(path) as file:
         file.set("server", {key: text.strip() or None for key, text in typed.items()})

@@ -71,7 +71,7 @@ def parsed(key: str, text: str) -> object:
 
 
 def for_toml(value: object) -> object:
-    """As TOML holds it."""
+    """The value in a type that TOML can hold."""
     if isinstance(value, float) and value.is_integer():
         return int(value)
     return str(value) if isinstance(value, Path) else value

@@ -15,7 +15,7 @@ from bnsumd.manage.following import rename_source
 
 
 def remove(path: Path, name: str) -> str:
-    """Like the other functions of one source, gives its name as the file has it."""
+    """Gives the source's name as the file spells it, as do `pause` and `resume`."""
     with editing(path) as file:
         file.remove_source(name)
         rename_source(file, file.config.source(name), None)

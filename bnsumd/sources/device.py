@@ -37,7 +37,10 @@ class Device:
 
 
 def inputs() -> list[Device]:
-    """As they are now. No stream may be open: PortAudio only looks for devices when it starts."""
+    """Lists the input devices afresh.
+
+    No stream may be open, since PortAudio must restart to find new ones.
+    """
     portaudio = _portaudio()
     # sounddevice has no public way to restart it, which is why its version is bounded.
     portaudio._terminate()
@@ -50,7 +53,7 @@ def inputs() -> list[Device]:
 
 
 def choose(name: str, among: list[Device]) -> Device:
-    """By its whole name or a part. Card numbers are passed over unless they are needed: they change."""
+    """Finds a device by all or part of its name. Card numbers change, so they count only where needed."""
     wanted = name.strip().casefold()
     matches = (
         [each for each in among if each.name.casefold() == wanted][:1]
@@ -106,7 +109,7 @@ class Buffer:
         self._called_at = 0.0
 
     def callback(self, data: Any, _frames: int, _time: Any, status: Any) -> None:
-        """Only copies: an exception here would end the capture without a word."""
+        """It only copies, since an exception here would end the capture silently."""
         now = time.monotonic()
         # The driver does not say how much it dropped. A click is better than a story cut in two.
         self.broken |= status.input_overflow and 0 < self._called_at < now - 2 * DRIVER_BUFFER_SECONDS
@@ -125,7 +128,7 @@ class Buffer:
 
 
 def _open(device: Device, buffer: Buffer) -> Any:
-    """At the card's own rate, and in stereo if it has it, since either channel may be the dead one."""
+    """Opens a card at its own rate, and in stereo if it can, since either channel may be the silent one."""
     portaudio = _portaudio()
     try:
         stream = portaudio.RawInputStream(

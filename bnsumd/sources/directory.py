@@ -36,7 +36,7 @@ class Show:
 
 
 def search(name: str, country: str | None = None) -> list[Show]:
-    """In the directory's order. `country` is two letters; by default the machine's, or else US."""
+    """Finds shows, in the directory's order. `country` is two letters; by default the machine's, or US."""
     if not (term := line(name, None)[:200]):
         raise UsageError("give the name of a show to search for")
     own = re.search(r"_([A-Z]{2})", locale.setlocale(locale.LC_CTYPE))

@@ -79,7 +79,10 @@ def find_each(
     check: bool = True,
     tell: Callable[[Subscription, Finding | BnsumdError], object] = lambda subscription, result: None,
 ) -> list[Finding | BnsumdError]:
-    """Side by side. An entry that is a web page gives its first feed. `tell` gets each result as it comes."""
+    """Tries all at once.
+
+    An entry that is a web page gives its first feed. `tell` gets each result as it comes.
+    """
 
     async def first(web: Web, subscription: Subscription) -> Finding:
         if not _addresses(_trimmed(subscription.url)):

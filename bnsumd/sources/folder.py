@@ -59,7 +59,7 @@ class File:
         return self.modified_ns / 1e9
 
     def date(self, now: float) -> float:
-        """Its own, unless that cannot be true."""
+        """The file's own date, unless that cannot be true."""
         return self.modified if EARLIEST_DATE < self.modified <= now else min(self.placed, now)
 
     def tail(self, size: int) -> str:
@@ -75,7 +75,7 @@ def is_recording(path: Path) -> bool:
 
 
 def being_written(files: Iterable[File]) -> set[Path]:
-    """Those that a process has open for writing, as far as Linux lets us see."""
+    """The files that a process has open for writing, as far as Linux lets us see."""
     wanted, found = {file.path.resolve(): file.path for file in files}, set()
     for process in Path("/proc").glob("[0-9]*") if wanted else ():
         with suppress(OSError):  # it has just ended, or is another user's
@@ -166,7 +166,7 @@ class QuietTimer:
         return [file for file, at in ready_at.items() if at <= moment]
 
     def held_for(self, file: File) -> float:
-        """In usual pauses, since it was first seen."""
+        """How long ago the file was first seen, as a multiple of the usual wait for a file to settle."""
         return (self._clock() - self._held[file.path].first_seen) / self._seconds
 
     def next_look(self) -> float | None:

@@ -93,7 +93,7 @@ def refusal(host: str, response: httpx.Response) -> FetchError:
 
 
 def breakdown(host: str, error: Exception) -> FetchError:
-    """In our own words: the error's may name the host."""
+    """Words a network error afresh, since its own message may name a secret host."""
     for cause in _causes(error):
         if isinstance(cause, socket.gaierror):
             return NoAnswerError(f"cannot find {host}; check the address, the network and any DNS filter")
@@ -150,7 +150,7 @@ class Reply:
 
     @property
     def base(self) -> str:
-        """For relative links, which must not inherit a login."""
+        """The address without its login, which relative links must not inherit."""
         return str(httpx.URL(self.url).copy_with(userinfo=b""))
 
     async def body(self) -> AsyncIterator[bytes]:
@@ -190,7 +190,7 @@ class Reply:
         raise FetchError(f"{self.host} was still sending at the limit of {self.limits.seconds:g} seconds")
 
     def _inflate(self, inflater: "zlib._Decompress", chunk: bytes) -> Iterator[bytes]:
-        """In pieces, where httpx would blow a bomb up whole."""
+        """Decompresses in pieces, so that the size limit can stop a compression bomb. httpx would not."""
         try:
             while piece := inflater.decompress(chunk, PIECE):
                 yield piece
@@ -205,7 +205,7 @@ class Reply:
 
 
 class Web:
-    """One for each event loop. It keeps each source's cookies apart, for as long as it lives."""
+    """The HTTP client of one event loop. It keeps each source's cookies apart, for as long as it lives."""
 
     def __init__(self) -> None:
         self.feed_places = asyncio.Semaphore(FEEDS_AT_ONCE)

@@ -85,7 +85,7 @@ class Element:
 
     @property
     def text(self) -> str:
-        """With any tags that stand in it, since they are as often the writer's own words."""
+        """Its text, with any tags inside it, since feeds often leave markup in a title or notes unescaped."""
         parts = [part.decode() for part in UNPARSED.split(self.document[self.inside : self.end])]
         parts[::2] = map(plain, parts[::2])
         parts[1::2] = (part[9:].removesuffix("]]>") if part[2] == "[" else "" for part in parts[1::2])
@@ -131,7 +131,7 @@ def elements(document: bytes, start: int, end: int, groups: Collection[str] = ()
 
 
 def outermost(found: Iterable[Element], most: int, what: str) -> list[Element]:
-    """Of some `elements`, those within no other, in the document's order. More than `most` are refused."""
+    """The `elements` that lie within no other, in the document's order. More than `most` are refused."""
     kept: list[Element] = []
     for element in found:
         while element.is_closed and kept and kept[-1].start > element.start:
@@ -148,7 +148,7 @@ def check_limits(document: bytes) -> None:
 
 
 def plain(text: str) -> str:
-    """With character references resolved, and all else as it is."""
+    """Resolves character references, and leaves all else as it is."""
     return REFERENCE.sub(
         lambda ref: unescape(ref[0]) if ref[1][0] == "#" else html5.get(f"{ref[1]};", ref[0]), text
     )
@@ -169,5 +169,5 @@ def tags(document: bytes, *names: str) -> list[tuple[str, dict[str, str]]]:
 
 
 def _mend_references(document: bytes) -> bytes:
-    """With bare ampersands and HTML's entities written as XML has them."""
+    """Rewrites bare ampersands and HTML's entities as XML requires."""
     return FLAW.sub(lambda flaw: flaw[1] or escape(plain(flaw[0].decode())).encode(), document)

@@ -59,7 +59,10 @@ class MediaPlaylist:
 
 
 def is_playlist(start: bytes, *names: str) -> bool:
-    """By its first kilobyte or more. `names`, a media type and a path, count only where that is unclear."""
+    """Judges by the first kilobyte or more.
+
+    `names`, a media type and a path, count only if that is unclear.
+    """
     text = _text(start)
     if BINARY.search(text[:1024]):
         return False
@@ -160,7 +163,7 @@ def _or_damaged() -> Iterator[None]:
 
 
 def _unescaped(address: str) -> str:
-    """Only whole references: as HTML, the query `&region=eu` would begin with ®."""
+    """Resolves only complete references, since HTML's rules would turn `&region=eu` into `®ion=eu`."""
     return re.sub(r"&(?:amp|lt|gt|quot|apos|#\w{1,7});", lambda found: html.unescape(found[0]), address)
 
 

@@ -68,7 +68,7 @@ class Finding:
 def survey_all(
     sources: Sequence[T], survey: Callable[[Web, T], Awaitable[Finding]]
 ) -> list[Finding | BnsumdError]:
-    """Side by side; one that fails stops no other."""
+    """Tries all the sources at once. One that fails stops no other."""
 
     async def every() -> list[Finding | BnsumdError]:
         async with Web() as web:
@@ -117,7 +117,7 @@ async def try_source(web: Web, source: Source) -> Finding:
 
 
 def _try_live(source: Source) -> tuple[str, str]:
-    """In a process of its own: the page asks from within the daemon, which must never load a decoder."""
+    """Listens in a child process, since the page asks from the daemon, which must never load a decoder."""
     child = Child(f"{__name__}:listen")
     try:
         child.send(source)
@@ -220,7 +220,7 @@ async def _try_feed(web: Web, source: Source) -> Finding:
 
 
 def why_not_news(feed: Feed) -> str | None:
-    """From what the feed says of itself. None if it may be news."""
+    """Judges by what the feed says of itself. None means that it may be news."""
     if NEWS_TITLE.search(feed.title) or any(map(NEWS_GENRE.search, feed.categories)):
         return None
     if feed.categories:

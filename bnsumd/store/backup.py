@@ -53,7 +53,7 @@ def check_current(home: Home, db: Database, digest_id: int | None = None) -> Non
 
 
 def write(db: Database, path: Path) -> None:
-    """One consistent file, whatever is committed meanwhile. A damaged database replaces no copy."""
+    """Writes one consistent copy, whatever is committed meanwhile. A damaged database replaces no copy."""
     verify(db)
     draft = path.with_name(f".{path.name}.part")
     try:

@@ -21,7 +21,7 @@ class Saving:
 def latest_recordings(
     db: Database, digest_id: int, source_id: int | None, before: int | None, limit: int
 ) -> list[Recording]:
-    """By time of broadcast, newest first, from the one after the recording `before`."""
+    """The newest broadcasts first, starting after the recording `before`."""
     last = recordings.get(db, before or 0)
     of_source = "source_id = ?" if source_id else "? IS NULL"
     rows = db.execute(
@@ -74,7 +74,7 @@ def is_first(db: Database, edition: Edition) -> bool:
 
 
 def kept_length(db: Database, digest_id: int) -> int:
-    """Of the leads of all the waiting stories that the owner has marked to keep."""
+    """The total length of the leads of the waiting stories that the owner has marked to keep."""
     waiting = fates.waiting(db, digest_id).values()
     return sum(each.story.lead.length for own in waiting for each in own if each.keep)
 

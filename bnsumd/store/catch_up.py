@@ -17,7 +17,7 @@ from bnsumd.store.recordings import Recording
 
 
 def carry_over(db: Database, later: Database) -> None:
-    """From the database that is being replaced: which recordings came, and which have had their turn."""
+    """Copies, from the database that is being replaced, which recordings came and which have played."""
     # A download is named by its recording's id, so no id that either has given may be given again.
     last = max(map(_last_id_given, (db, later)))
     db.execute("DELETE FROM sqlite_sequence WHERE name = 'recordings'")
@@ -104,7 +104,7 @@ def _identity(recording: sqlite3.Row) -> object:
 
 
 def _add_recording(db: Database, row: sqlite3.Row, source_id: int, *, is_over: bool) -> int:
-    """Without its analysis. That is made again from the audio, if an edition still needs it."""
+    """Copies a recording without its analysis, which is made again if an edition still needs it."""
     id = _copy(db, "recordings", row, source_id=source_id, length=0, words=None)
     if row["state"] in ("analysed", "live"):
         recordings.advance(
@@ -118,7 +118,10 @@ def _add_recording(db: Database, row: sqlite3.Row, source_id: int, *, is_over: b
 
 
 def pass_over_published(db: Database, digest_id: int, last_edition: float) -> None:
-    """By the published chapters alone. Live radio is in every round, so it goes by the last one's time."""
+    """Passes over the recordings that the published chapters name.
+
+    Every round takes all live radio up to its time, so that is passed over up to `last_edition`.
+    """
     query = (
         "SELECT recordings.* FROM offers JOIN recordings ON id = recording_id WHERE digest_id = ?"
         " AND (offers.settled < length OR state IN ('announced', 'stored', 'live'))"

@@ -100,7 +100,7 @@ def update_row(db: Database, table: str, id: int, columns: Mapping[str, object])
 
 
 def data_version(db: Database) -> int:
-    """It changes whenever another connection commits."""
+    """A number that changes whenever another connection commits."""
     return int(db.execute("PRAGMA data_version").fetchone()[0])
 
 

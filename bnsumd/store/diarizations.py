@@ -24,5 +24,5 @@ def save(db: Database, recording_id: int, diarizer: str, diarization: Diarizatio
 
 
 def _with_network(diarizer: str) -> str:
-    """After a refit, a recording is diarized again."""
+    """The name includes the network's identity, so that a refit has recordings diarized again."""
     return f"{diarizer} {network.identity()}"

@@ -91,7 +91,7 @@ def enrol(db: Database, config: Config) -> dict[Digest, DigestRecord]:
 
 
 def find(db: Database, config: Config, digest: Digest) -> DigestRecord:
-    """For a command, which may come before the daemon has seen the digest."""
+    """The digest's record. It is made if a command asks for it before the daemon has seen the digest."""
     record = recognise(db, config).get(digest)
     return record if record and record.active else enrol(db, config)[digest]
 
@@ -127,7 +127,11 @@ def rotate_secrets(db: Database, digest_id: int) -> None:
 
 
 def follow_folder(db: Database, digest_id: int, name: str, guid: str | None, *, is_ours: bool) -> None:
-    """For a restored copy. Our own folder has the newer address; another installation's is to be renamed."""
+    """Matches a restored digest to its published folder, called `name`.
+
+    If the backup is of this installation, the folder's address is the newer and is kept. Otherwise the folder
+    is renamed later.
+    """
     if is_ours and name != get(db, digest_id).token:
         # A rotation since the copy has revoked the old key too.
         update(db, digest_id, token=name, owner_key=new_secret())

@@ -52,7 +52,7 @@ def _select(db: Database, condition: str, *values: Any) -> list[Edition]:
 
 
 def online(db: Database, digest_id: int | None = None) -> list[Edition]:
-    """Of one digest or of all. Newest first, by the order of publishing, which a wrong clock cannot upset."""
+    """The editions of one digest or of all, newest first. The order is by id, as the clock may be wrong."""
     return _select(db, "online AND digest_id = coalesce(?, digest_id) ORDER BY +id DESC", digest_id)
 
 

@@ -67,7 +67,7 @@ def forget_departed(db: Database, known: Mapping[int, Episode], feed: Feed) -> N
 
 
 def forget_passed(db: Database, source_id: int, since: float) -> None:
-    """Those dated after `since` that were not taken, so that they are judged again."""
+    """Forgets the items dated after `since` that were not taken, so that they are judged again."""
     db.execute(
         "DELETE FROM episodes WHERE source_id = ? AND recording_id IS NULL"
         " AND json_extract(episode, '$.published') > ?",

@@ -46,7 +46,7 @@ class Known:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class PastStory:
-    """One that an earlier edition dealt with."""
+    """A story that an earlier edition dealt with."""
 
     story: Story
     source: str
@@ -79,7 +79,7 @@ def offer(db: Database, recording_id: int) -> None:
 
 
 def start_following(db: Database, digest_id: int, source_id: int, now: float) -> None:
-    """It gets the source's latest day of news, whoever else has heard that, and whatever is on its way."""
+    """Offers the digest the source's latest day of news, and whatever is still to be analysed."""
     rows = db.execute(
         "SELECT id, aired_at, state != 'analysed' AS is_coming FROM recordings WHERE source_id = ?"
         " AND (state = 'announced' OR path IS NOT NULL AND state != 'skipped')",
@@ -94,7 +94,7 @@ def start_following(db: Database, digest_id: int, source_id: int, now: float) ->
 
 
 def stop_following(db: Database, digest_id: int, source_id: int) -> None:
-    """Of that source, it goes on knowing only the recordings that its editions drew on."""
+    """The digest forgets the source's recordings, except those that its editions played from."""
     query = "SELECT id FROM recordings JOIN offers ON recording_id = id WHERE source_id = ? AND digest_id = ?"
     for (id,) in db.execute(query, (source_id, digest_id)).fetchall():
         if played_clips(db, digest_id, id):
@@ -107,7 +107,10 @@ def stop_following(db: Database, digest_id: int, source_id: int) -> None:
 
 
 def stop_waiting(db: Database, digest_id: int) -> None:
-    """For one that was removed, so that no audio is kept for it. If it returns, it is offered them again."""
+    """Drops a removed digest's waiting stories, so that no audio is kept for it.
+
+    If the digest returns, it is offered them again.
+    """
     unheard = waiting(db, digest_id)
     db.execute("DELETE FROM fates WHERE digest_id = ? AND fate IS NULL", (digest_id,))
     for id in unheard:
@@ -171,7 +174,7 @@ def settle(
 
 
 def remember_as_told(db: Database, story_id: int, story: Story) -> None:
-    """Before its row changes: history stays as it was, in the digests where it has had its turn."""
+    """Keeps the story as it was in the digests that have dealt with it. Call it before the row changes."""
     query = "UPDATE fates SET told = ? WHERE story_id = ? AND fate IS NOT NULL AND told IS NULL"
     db.execute(query, (codec.dump(Story, story), story_id))
 
@@ -182,13 +185,13 @@ def mark_reported(db: Database, digest_id: int, recording_id: int) -> None:
 
 
 def of(db: Database, digest_id: int, recording_id: int) -> list[Known]:
-    """In running order."""
+    """The recording's stories, in running order."""
     query = f"{_FATES} WHERE fates.digest_id = ? AND recording_id = ?"
     return _in_order(db.execute(query, (digest_id, recording_id)))
 
 
 def waiting(db: Database, digest_id: int) -> dict[int, list[Known]]:
-    """By recording, in running order."""
+    """The stories that wait for the digest, by recording and in running order."""
     rows = db.execute(
         f"{_FATES} WHERE id IN (SELECT id FROM waiting WHERE digest_id = ?1) AND fates.digest_id = ?1"
         " ORDER BY recording_id",
@@ -209,12 +212,12 @@ def whether_played_or_not(db: Database, digest_id: int, recording_id: int) -> li
 
 
 def is_awaited(db: Database, recording_id: int) -> bool:
-    """By any digest."""
+    """Whether any digest has a story of this recording waiting."""
     return bool(db.execute(f"{_FATES} WHERE recording_id = ? AND fate IS NULL", (recording_id,)).fetchone())
 
 
 def played(db: Database, edition_id: int) -> dict[tuple[int, int], Story]:
-    """By recording and the start of the clip."""
+    """The edition's stories, by recording and the start of the clip."""
     query = "SELECT * FROM fates JOIN stories ON id = story_id WHERE edition_id = ? AND fate = ?"
     return {
         (row["recording_id"], row["clip_start"]): _as_told(row)

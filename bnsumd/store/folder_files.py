@@ -81,7 +81,10 @@ def mark_unfinished(db: Database, part: Taken) -> None:
 
 
 def hold_back_unfinished(db: Database) -> None:
-    """Before an edition: a story that has only begun, or a part that cannot be read, waits for the whole."""
+    """Keeps out of the next edition what an unfinished file cuts off, or fails on.
+
+    The whole file will bring it again.
+    """
     parts = "SELECT recording_id FROM folder_files WHERE unfinished"
     with transaction(db):
         db.execute(
@@ -103,7 +106,10 @@ def excuse_failure(db: Database, replaced: Taken) -> None:
 
 
 def excuse_removed(db: Database, source_id: int, present: Container[Path]) -> None:
-    """Nor does one that its owner has taken away. The loss of a sound file is told in an edition first."""
+    """Stops reporting failed files that their owner has removed.
+
+    A good file that was lost is reported in an edition first.
+    """
     for id, error, path in db.execute(
         "SELECT recordings.id, error, folder_files.path FROM recordings CROSS JOIN folder_files"
         " ON recording_id = recordings.id WHERE state = 'failed' AND +recordings.source_id = ?"

@@ -29,7 +29,10 @@ def add(db: Database, digest_id: int, more: Iterable[Broadcast]) -> None:
 
 
 def covers(db: Database, digest_id: int, source_id: int, aired_at: float) -> bool:
-    """Not for live radio, where a chapter gives its own time and not that of the take."""
+    """Whether a chapter names this broadcast.
+
+    Never for live radio, whose chapters give the story's time and not the take's.
+    """
     names = {each.source for each in broadcasts(db, digest_id) if each.start <= aired_at < each.end}
     return (
         bool(names)

@@ -89,13 +89,13 @@ class Home:
 
     @property
     def is_empty(self) -> bool:
-        """Of any feed. It may not exist at all."""
+        """Whether the folder holds no feed, or does not exist."""
         with self._naming_folder():
             return not (self.database.exists() or self.copy.exists() or self.token_folders())
 
     @property
     def _trace(self) -> Path:
-        """It lies outside the folder, so that a folder that is lost can be told from one not made yet."""
+        """A file outside the folder that shows it was used, to tell a lost folder from one not made yet."""
         from platformdirs import user_state_path
 
         return user_state_path("bnsumd") / sha256(bytes(self.root.absolute())).hexdigest()[:16]
@@ -131,7 +131,7 @@ class Home:
 
     @contextmanager
     def open_or_blank(self, config_path: Path) -> Iterator[Database]:
-        """For a command that makes no data folder. Before the first run, it sees a blank database."""
+        """Opens the database without making a data folder. Before the first run, it gives a blank one."""
         self.refuse_if_lost()
         with ExitStack() as stack:
             home = Home(Path(stack.enter_context(TemporaryDirectory()))) if self.is_empty else self
@@ -161,7 +161,10 @@ class Home:
             yield db
 
     def check_in_place(self) -> None:
-        """Before SQLite sees it: that would delete the log of an empty database, with its last commits."""
+        """Refuses a missing, empty or swapped database before SQLite opens it.
+
+        SQLite would delete an empty one's log, which holds the last commits.
+        """
         try:
             status = self.database.stat()
         except FileNotFoundError:
@@ -203,7 +206,7 @@ class Home:
 
 @contextmanager
 def sole_daemon(home: Home) -> Iterator[None]:
-    """One daemon to a data folder. The kernel frees the lock however its holder ends."""
+    """Lets only one daemon use a data folder. The kernel frees the lock however its holder ends."""
     with home.lock.open("a") as file:
         # `is_running` holds the lock for an instant, so one refusal proves nothing.
         for _ in range(10):

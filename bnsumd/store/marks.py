@@ -6,7 +6,7 @@ from bnsumd.store.database import Database, transaction
 
 
 def put(db: Database, digest_id: int, story_id: int, keep: bool | None) -> None:
-    """None takes the mark back."""
+    """Marks a story to keep or to drop. None takes the mark back."""
     with transaction(db):
         db.execute("DELETE FROM marks WHERE story_id = ? AND digest_id = ?", (story_id, digest_id))
         query = "SELECT recording_id, standing FROM stories WHERE id = ?"
@@ -29,7 +29,7 @@ def unplaced(db: Database, digest_id: int, recording_id: int) -> list[tuple[int,
 
 
 def hand_on(db: Database, part_id: int, whole_id: int) -> None:
-    """To a longer copy of a recording, whose analysis will find the marked stories in the same places."""
+    """Moves marks to a longer copy of a recording, whose analysis finds the stories in the same places."""
     rows = db.execute(
         "SELECT waiting.*, keep FROM waiting JOIN marks ON story_id = id"
         " WHERE marks.digest_id = waiting.digest_id AND recording_id = ?",

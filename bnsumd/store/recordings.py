@@ -81,7 +81,10 @@ def add(
 
 
 def pass_over(db: Database, digest_id: int, recording_id: int) -> None:
-    """All of it had its turn there before a restore. If no other digest wants it, it is not worked on."""
+    """Notes that a digest dealt with all of this recording before a restore.
+
+    If no other digest wants it, it is skipped.
+    """
     fates.pass_over(db, digest_id, recording_id, fates.WHOLE)
     if _select(
         db, "id = ? AND settled = ? AND state NOT IN ('analysed', 'skipped')", recording_id, fates.WHOLE
@@ -98,7 +101,7 @@ def get(db: Database, recording_id: int) -> Recording | None:
 
 
 def to_download(db: Database) -> list[Recording]:
-    """Those with the fewest failures first."""
+    """The episodes to download, those with the fewest failures first."""
     feeds = "+source_id IN (SELECT id FROM sources WHERE active AND kind = 'feed')"
     return _select(db, f"state = 'announced' AND {feeds} ORDER BY attempts, id")
 
@@ -130,7 +133,10 @@ def next_to_analyse(
     """
     corrected = f"length AND +source_id IN ({', '.join(map(str, paused))})"
     due = f"state = 'stored' AND due_at NOT BETWEEN ?1 AND ?1 + ?2 AND ({_ACTIVE} OR {corrected})"
-    return next(iter(_select(db, f"{due} ORDER BY attempts, aired_at LIMIT 1", now, longest_delay)), None)
+    # Left to itself, SQLite would sort the whole queue for each recording.
+    query = f"SELECT * FROM recordings INDEXED BY recordings_to_analyse WHERE {due}"
+    row = db.execute(f"{query} ORDER BY attempts, aired_at LIMIT 1", (now, longest_delay)).fetchone()
+    return Recording(**row) if row else None
 
 
 def next_to_transcribe(db: Database) -> Recording | None:
@@ -146,7 +152,7 @@ def has_copy(db: Database, recording: Recording, digest: str) -> bool:
 
 
 def unreported_failures(db: Database, digest_id: int) -> list[Recording]:
-    """Those to be tried again, and those given up on that none of its editions has told of."""
+    """The recordings that failed or will be tried again, if no edition of this digest has said so yet."""
     failed = "state IN ('announced', 'stored', 'failed') AND error IS NOT NULL"
     return _select(
         db, f"{failed} AND EXISTS ({_OFFER} AND NOT reported) AND {_ACTIVE} ORDER BY id", digest_id
@@ -154,7 +160,7 @@ def unreported_failures(db: Database, digest_id: int) -> list[Recording]:
 
 
 def playable_since(db: Database, digest_id: int, since: float) -> list[Recording]:
-    """Those of a digest's that went out or arrived since then, and are analysed and still here."""
+    """The digest's analysed recordings that went out or arrived since then, and still have their audio."""
     recent = "max(coalesce(fresh_at, 0), aired_at + length / ?) >= ?"
     here = "path IS NOT NULL AND length AND +state IN ('analysed', 'stored', 'live')"
     return _select(db, f"{here} AND {recent} AND EXISTS ({_OFFER}) ORDER BY +id", RATE, since, digest_id)
@@ -175,7 +181,7 @@ def pending(db: Database) -> list[Recording]:
 
 
 def given_up(db: Database, now: float) -> list[Recording]:
-    """Recent ones only."""
+    """The recordings that failed for good in the last week."""
     return _select(db, "state = 'failed' AND added_at > ?", now - FAILURE_MATTERS_SECONDS)
 
 
@@ -186,7 +192,7 @@ def latest_analysed(db: Database, source_id: int, limit: int) -> list[Recording]
 
 
 def spent(db: Database, before: float = inf) -> list[Recording]:
-    """Those whose audio is still here though no edition needs it, oldest first. `before` is a steady time."""
+    """The recordings whose audio no edition needs, oldest first. `before` is on the clock of `clock.py`."""
     done = f"path IS NOT NULL AND +state IN ('analysed', 'failed', 'skipped') AND NOT {_WAITING}"
     old = "coalesce(kept_from, 9e99) < ?"
     return _select(db, f"{done} AND NOT {_WANTED_IN_FULL} AND {old} ORDER BY +id", before)
@@ -203,7 +209,7 @@ def is_live(db: Database, recording_id: int) -> bool:
 
 
 def with_finished_stories(db: Database, digest_id: int) -> set[int]:
-    """Those with a story waiting that is not provisional."""
+    """The ids of the recordings that have a story waiting, leaving out takes still being recorded."""
     found = db.execute(
         "SELECT recording_id FROM waiting CROSS JOIN recordings ON recordings.id = recording_id"
         " WHERE digest_id = ? AND state = 'analysed'",
@@ -234,19 +240,19 @@ def skip_inactive(db: Database) -> None:
 
 
 def analyse_waiting_again(db: Database, source_id: int, also: int | None = None) -> None:
-    """For after a correction to the source's memory. The daemon notices within seconds."""
+    """Queues the source's unplayed recordings again, after its voices have been corrected."""
     kept = "source_id = ? AND state = 'analysed' AND path IS NOT NULL"
     for recording in _select(db, f"{kept} AND (settled = 0 OR id IS ?)", source_id, also):
         advance(db, recording.id, "stored")
 
 
 def awaiting_edition(db: Database, source_id: int) -> list[Recording]:
-    """Those of its latest that are analysed, and have not had their turn."""
+    """The source's latest analysed recordings that no edition has dealt with yet."""
     return [each for each in latest_analysed(db, source_id, 50) if each.path and not each.settled]
 
 
 def analyse_again(db: Database, recording_id: int) -> None:
-    """For when its transcript or chapters have come late."""
+    """Queues a recording again, because its transcript or chapters have come late."""
     with transaction(db):
         if _select(db, "id = ? AND state = 'analysed' AND path IS NOT NULL", recording_id):
             advance(db, recording_id, "stored")

@@ -6,7 +6,7 @@ from bnsumd.store.database import Database
 
 
 def of(db: Database, recording_id: int) -> list[Repeat]:
-    """From this recording's side, whichever of the two came first."""
+    """The recording's repeats, with positions in this recording, whichever of the two came first."""
     rows = db.execute(
         "SELECT pair.*, other.length, abs(other.aired_at - this.aired_at) FROM ("
         " SELECT start, end, other_id, shift FROM repeats WHERE recording_id = ?1 UNION ALL"

@@ -68,7 +68,10 @@ def expire(config: Config, home: Home, db: Database, now: float) -> None:
 
 
 def _dispensable(db: Database) -> list[Edition]:
-    """Oldest first. A digest's newest stays however old it is: apps take an empty feed for a broken one."""
+    """The editions that may be deleted, oldest first.
+
+    Each digest keeps its newest, since apps take an empty feed for a broken one.
+    """
     online, active = editions.online(db)[::-1], {each.id for each in digests.every(db) if each.active}
     newest = {
         each.digest_id: each.id for each in online if each.kind == "regular" and each.digest_id in active

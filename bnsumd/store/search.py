@@ -44,7 +44,7 @@ class _Wanted:
     is_phrase: bool
 
     def _is_prefix(self, run: list[str]) -> bool:
-        """So that "flood" finds "floods". Shorter words start too many others, and numbers are exact."""
+        """Whether it also matches longer words, as "flood" finds "floods". Short words and numbers do not."""
         is_typed = len(run) == len(self.runs[0])
         return is_typed and not self.is_phrase and len(run[-1]) >= 4 and not run[-1].isdecimal()
 
@@ -83,7 +83,7 @@ def index(db: Database, recording_id: int, stories: Sequence[Story], transcript:
 
 
 def find(db: Database, digest_id: int, query: str, limit: int, skip: int = 0) -> list[Hit]:
-    """In a digest's recordings. The closest words come first, and among equals the latest broadcast."""
+    """Searches a digest's recordings. The closest words come first, and among equals the latest broadcast."""
     if not (wanted := list(islice(_parse(query), MOST_TERMS))):
         return []
     pools, skip = divmod(skip, POOL)

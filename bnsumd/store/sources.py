@@ -54,7 +54,7 @@ def get(db: Database, source_id: int) -> SourceRecord:
 
 
 def active(db: Database) -> list[SourceRecord]:
-    """Those that are configured and not paused."""
+    """The sources that are configured, not paused, and taken by a digest."""
     return _select(db, "active")
 
 
@@ -63,14 +63,14 @@ def active_in(db: Database, digest_id: int) -> list[SourceRecord]:
 
 
 def feeds_to_poll(db: Database, now: float, *, everything: bool = False) -> list[SourceRecord]:
-    """Those that are due or, with `everything`, all that no server has asked us to put off."""
+    """The feeds that are due or, with `everything`, all whose servers have not asked us to wait."""
     due = "barred_until <= ?1" if everything else "due_at <= ?1"
     # A last try in the future means that the clock was set back.
     return _select(db, f"active AND kind = 'feed' AND ({due} OR tried_at > ?1)", now)
 
 
 def with_pending_audio(db: Database, digest_id: int) -> list[SourceRecord]:
-    """Those with a recording that has not failed, but is still to be fetched or analysed."""
+    """The digest's sources with a recording that is still to be fetched or analysed, and has not failed."""
     pending = "SELECT source_id FROM recordings WHERE state IN ('announced', 'stored') AND error IS NULL"
     return _select(db, f"{_ACTIVE_IN} AND id IN ({pending})", digest_id)
 

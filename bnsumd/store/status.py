@@ -59,7 +59,7 @@ class DigestStatus:
 
 @dataclass(frozen=True, slots=True)
 class Report:
-    """Of several digests, it has the soonest next edition and the latest last one."""
+    """The state of things. Of several digests, it gives the soonest next edition and the latest past one."""
 
     sources: tuple[SourceStatus, ...]
     next_edition: float  # in the past, if it is overdue
@@ -77,7 +77,7 @@ class Report:
 
 
 def report(config: Config, db: Database, now: float, only: Digest | None = None) -> Report:
-    """Of all the digests, or of one and its sources."""
+    """Reports on all the digests, or on `only` and its sources."""
     known, records = sources.recognise(db, config.sources), digests.recognise(db, config)
     config = config.narrowed(only) if only else config
     ids = {digest: records[digest].id for digest in config.digests if digest in records}
@@ -211,5 +211,5 @@ def _source_status(
 
 
 def _sounds_like_news(latest: list[Recording]) -> bool:
-    """By most of its latest recordings, so that one special edition does not brand a news show."""
+    """Most of the latest recordings decide, so that one special episode does not count against a show."""
     return 2 * sum(recording.is_news for recording in latest) >= len(latest)

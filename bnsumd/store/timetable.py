@@ -19,7 +19,7 @@ class Timetable:
 
 
 def appointment(db: Database, digest_id: int | None, digest: Digest, now: float) -> Appointment:
-    """One that the daemon has not seen yet has no id."""
+    """The digest's next edition. `digest_id` is None if the daemon has not seen the digest yet."""
     if digest_id is None:
         return next_appointment(digest.at, digest.zone, [], now)
     return _next(editions.rounds(db, digest_id), _in_force(db, digest_id, digest, now), digest.zone, now)

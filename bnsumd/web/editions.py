@@ -63,7 +63,10 @@ def _show(visit: Visit, shown: Edition | None) -> Response:
 
 
 def _stories(visit: Visit, shown: Edition, entry: Entry) -> Mapping[tuple[int, int], Story]:
-    """By recording and the start of the clip. What was cut again has left no fates."""
+    """The edition's stories, by recording and the start of the clip.
+
+    An edition that was cut again records no fates, so its stories are looked up by position.
+    """
     if shown.kind == "regular":
         return fates.played(visit.db, shown.id)
     places = ((mark.recording, mark.at) for mark in entry.chapters)

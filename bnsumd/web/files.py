@@ -84,7 +84,7 @@ def _rebased(path: Path, _version: object, base_url: str) -> tuple[bytes, str]:
 
 
 def _feed(request: Request, path: Path, base_url: str, modified: str) -> Response:
-    """From memory: its links are moved to `base_url`, and the file may be replaced while we send."""
+    """Serves a feed from memory, with its links moved to `base_url`. The file may be replaced meanwhile."""
     status = path.stat()
     body, etag = _rebased(path, (status.st_ino, status.st_mtime_ns), base_url)
     is_same = request.headers.get("if-range", etag) in (etag, modified)
@@ -136,7 +136,7 @@ def _entry(stored: str) -> Entry:
 
 @view
 def audio(visit: Visit) -> Response:
-    """As it came, for downloading."""
+    """Serves a recording in its original format, for downloading."""
     recording = visit.recording()
     if not (path := kept_file(visit, recording)):
         raise HTTPException(404, GONE)

@@ -45,7 +45,7 @@ class Import:
         return len(self._new) - len(self._found)
 
     def offers(self, config: Config) -> list[Offer]:
-        """Of those that have been tried: the likely ones first, and those that cannot be added last."""
+        """The shows that have been tried so far. Likely news comes first, and what cannot be added last."""
         offers = filter(None, (self._offer(each, config) for each in self._listed))
         return sorted(offers, key=lambda offer: (not offer.advised, not offer.finding, not offer.has_failed))
 

@@ -184,7 +184,7 @@ def _embeddings(analysis: Analysis | None) -> dict[int, Embedding]:
 
 
 def _speakers(analysis: Analysis, remembered: Memory, recording_id: int) -> list[Speaker]:
-    """In the order in which they first speak, which a mark does not change."""
+    """The voices in the order in which they first speak, so that a mark does not renumber them."""
     turns = defaultdict(list)
     for turn in analysis.turns:
         turns[turn.voice].append(turn.span)
@@ -232,7 +232,7 @@ def _asides(analysis: Analysis, repeats: Sequence[Repeat], leads: Sequence[Span]
 
 
 def _pressed(visit: Visit) -> bool | None:
-    """None takes a mark back."""
+    """The mark that was chosen, or None to take a mark back."""
     return {"1": True, "0": False}.get(visit.field("mark"))
 
 
@@ -256,7 +256,7 @@ def mark_voice(visit: Visit) -> Response:
 
 @owner_view
 def unmark_voice(visit: Visit) -> Response:
-    """From the source's own list, since a mark outlasts the recording that it was made on."""
+    """Undoes a voice mark from the Sources page, since a mark outlasts its recording."""
     db, source_id, wanted = visit.db, visit.source_id(), visit.request.query_params.get("mark")
     with transaction(db):
         known = memory.load(db, source_id)

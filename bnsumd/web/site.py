@@ -89,7 +89,7 @@ class Visit:
 
     @cached_property
     def config(self) -> Config:
-        """Without the other digests and their sources."""
+        """The configuration without the other digests and their sources."""
         return self.whole.narrowed(self.digest)
 
     @property
@@ -98,7 +98,7 @@ class Visit:
         return bool(self.proof) and self.digest == self.whole.digest
 
     def number(self, name: str) -> int | None:
-        """From the path or the query, if it is a whole number that SQLite can hold."""
+        """A parameter of the path or the query, if it is a whole number that SQLite can hold."""
         text = str(self.request.path_params.get(name, self.request.query_params.get(name, "")))
         return int(text) if text.isascii() and text.isdigit() and len(text) < 19 else None
 
@@ -109,7 +109,7 @@ class Visit:
         raise HTTPException(404, "There is no such recording. Old ones are forgotten after a year.")
 
     def source_id(self) -> int:
-        """Of one that this digest follows."""
+        """The id of the source that the request names, which this digest must follow."""
         if (id := self.number("id") or 0) not in digests.followed(self.db, self.record.id):
             raise HTTPException(404, "There is no such source.")
         return id
@@ -119,7 +119,10 @@ class Visit:
 
     @cached_property
     def proof(self) -> str | None:
-        """For the owner alone. A change must quote it, which a form on another site cannot."""
+        """A code that only the owner's pages hold.
+
+        Each change must send it, so other sites cannot forge one.
+        """
         key = self.request.cookies.get(OWNER_COOKIE, "")
         return hmac.new(key.encode(), b"form", "sha256").hexdigest()[:32] if self.is_owner_key(key) else None
 
@@ -153,7 +156,7 @@ class Visit:
         return self._render("refusal", error.status_code, {"error": error})
 
     def done(self, address: str, said: str = "") -> Response:
-        """After a change: on to a page that shows it, and that can be reloaded without repeating it."""
+        """Redirects after a change, so that reloading the page does not repeat the change."""
         response = RedirectResponse(address, 303)
         if said:
             response.set_cookie(SAID_COOKIE, quote(line(said, 240)), 60, path=None, httponly=True)
@@ -236,7 +239,7 @@ def view(answer: Callable[[Visit], Response]) -> Callable[[Request], Response]:
 
 
 def owner_view(answer: Callable[[Visit], Response]) -> Callable[[Request], Response]:
-    """For whatever changes something, reaches out, or shows a secret."""
+    """Admits only the owner. It guards every view that changes something, fetches or shows a secret."""
 
     def checked(visit: Visit) -> Response:
         quoted = visit.request.query_params.get("proof", "")
@@ -248,7 +251,7 @@ def owner_view(answer: Callable[[Visit], Response]) -> Callable[[Request], Respo
 
 
 def config_view(edit: Callable[[Visit, Path], Response]) -> Callable[[Request], Response]:
-    """For an edit of the configuration, which is in force by the time that the next page is made."""
+    """Wraps a view that edits the configuration, and has the daemon reload it before the next page."""
 
     def adopted(visit: Visit) -> Response:
         response = edit(visit, visit.site.config_path)
@@ -262,7 +265,7 @@ def config_view(edit: Callable[[Visit, Path], Response]) -> Callable[[Request], 
 def refused_on(
     page: Callable[[Visit], Response],
 ) -> Callable[[Callable[Concatenate[Visit, P], Response]], Callable[Concatenate[Visit, P], Response]]:
-    """For a form with fields. If it is refused, `page` is shown again, with each problem at its field."""
+    """If the form is refused, shows `page` again, with each problem at its field."""
 
     def decorate(
         change: Callable[Concatenate[Visit, P], Response],

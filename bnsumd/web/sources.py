@@ -24,7 +24,7 @@ def week(visit: Visit) -> tuple[dict[int, Saving], Saving]:
 
 
 def may_change(visit: Visit, source: Source) -> bool:
-    """One that others follow too is for the installation's owner, and so are its address and login."""
+    """Only the first digest's owner may change a shared source, or see its address and login."""
     return visit.manages_all or not visit.whole.is_shared(source)
 
 
@@ -52,7 +52,7 @@ def listing(visit: Visit) -> Response:
 
 
 def _levels(visit: Visit) -> dict[int, int | None]:
-    """In dBFS, for each live source; None while it is not being heard."""
+    """Each live source's level in dBFS, or None while it is not being recorded."""
     heard = {id: visit.site.level(id) for id in browsing.live_sources(visit.db)}
     return {id: None if level is None else round(max(level, -100)) for id, level in heard.items()}
 
@@ -73,7 +73,7 @@ def _source(visit: Visit) -> Source:
 
 
 def _name(visit: Visit) -> str:
-    """Of the source that is to be changed."""
+    """The name of the source to change. Refuses a visitor who may not change it."""
     if not may_change(visit, source := _source(visit)):
         raise HTTPException(403, "That source is shared, so it is changed from the first digest’s page.")
     return source.name
@@ -81,7 +81,7 @@ def _name(visit: Visit) -> str:
 
 @config_view
 def move(visit: Visit, path: Path) -> Response:
-    """Past its neighbour on this page, since other digests' sources may lie between the two."""
+    """Moves a source past its neighbour on this page. Other digests' sources may lie between the two."""
     name, own = _name(visit), visit.config.sources
     beside = own.index(_source(visit)) + (-1 if visit.field("where") == "up" else 1)
     if 0 <= beside < len(own):
@@ -105,7 +105,7 @@ def save(visit: Visit, path: Path) -> Response:
 
 @config_view
 def remove(visit: Visit, path: Path) -> Response:
-    """Other digests keep it."""
+    """A source that other digests take only leaves this one."""
     if visit.whole.is_shared(source := _source(visit)):
         manage.follow(path, visit.digest.name, source.name, False)
     else:

@@ -60,7 +60,7 @@ def local(context: Context, moment: float, pattern: str) -> str:
 
 @pass_context
 def offset_minutes(context: Context, moment: float) -> int:
-    """By which the clocks are ahead of UTC."""
+    """The minutes by which the local clocks are ahead of UTC."""
     offset = datetime.fromtimestamp(moment, context["zone"]).utcoffset() or timedelta()
     return offset // timedelta(minutes=1)
 

@@ -53,7 +53,7 @@ def read_date(text: str, language: str = "") -> float | None:
 
 
 def end_of_year(text: str) -> float | None:
-    """Of the year in a date that cannot be read otherwise."""
+    """The end of the year that a date names, for a date that cannot be read otherwise."""
     year = re.search(r"(?<![\d+])20\d\d(?!\d)", text[:100])
     return datetime(int(year[0]) + 1, 1, 1, tzinfo=UTC).timestamp() if year else None
 

@@ -45,11 +45,14 @@ class _PlaylistError(FetchError):
 
 
 class _DoubtfulError(FetchError):
-    """It does not start as sound does, so another offer may be better."""
+    """The download does not start like any audio format, so another of its addresses may be better."""
 
 
 def is_binary(data: bytes) -> bool:
-    """As sound is. UTF-16 text has zero bytes too, but announces itself."""
+    """Whether it is binary, as audio is.
+
+    UTF-16 text has zero bytes too, but starts with a byte order mark.
+    """
     if data.startswith((b"\xff\xfe", b"\xfe\xff")) and data[:100].count(0) > min(len(data), 100) / 3:
         return False
     return len(data) - len(data.translate(None, NOT_IN_TEXT)) > 8
@@ -134,7 +137,7 @@ def _scrubbed_words(document: bytes, source: Source) -> bytes:
 
 
 def _scrubbed_chapters(document: bytes, episode: Episode, source: Source) -> object:
-    """Those in `document`, or else the feed's own. Titles are published, so they must give no secret away."""
+    """The chapters in `document`, or else the feed's own. Titles are published, so secrets are removed."""
 
     def safe(table: dict[str, object]) -> dict[str, object]:
         return (

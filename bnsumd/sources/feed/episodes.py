@@ -49,7 +49,7 @@ class Episode:
         return self.assumed_date or self.published
 
     def transcript_urls(self, spoken: str | None) -> list[str]:
-        """Without the translations. An offer that names no language is in the feed's."""
+        """The transcripts' addresses, leaving out translations. One with no language is in the feed's."""
         languages = [offer.language for offer in self.transcripts]
         # With nothing else to go by, the original is the one that needed no label, or else the first.
         own = spoken or self.language or (languages[0] if languages and all(languages) else None)
@@ -175,7 +175,7 @@ def redated(episodes: Sequence[Episode], seen: Mapping[int, Episode]) -> set[int
 
 
 def distinct(episodes: Sequence[Episode]) -> list[Episode]:
-    """Without the items that a feed lists twice."""
+    """Drops the second copy of any item that a feed lists twice."""
     return list({_unchanged(episode): episode for episode in episodes}.values())
 
 
@@ -249,12 +249,16 @@ def unwanted(source: Source, episode: Episode, now: float) -> str | None:
 
 
 def _known_date(episode: Episode, now: float) -> float | None:
-    """That it is no later than the end of this year says nothing."""
+    """The episode's date, unless all that is known is that it lies before some time in the future."""
     return None if (episode.assumed_date or 0) > now else episode.date
 
 
 def _has_stuck_date(episodes: Sequence[Episode], seen: Mapping[int, Episode], now: float) -> bool:
-    """Some feeds give each new bulletin the date of their first. Among others, one title is one episode."""
+    """Whether the newest item is new despite an old date.
+
+    Some feeds give each bulletin the date of their first. In a feed of several items, a title that was seen
+    before is the same episode.
+    """
     newest = episodes[0]
     if not newest.published or newest.published > now - DAY:
         return False
@@ -263,7 +267,7 @@ def _has_stuck_date(episodes: Sequence[Episode], seen: Mapping[int, Episode], no
 
 
 def _looks_rolling(newest: Sequence[Episode]) -> bool:
-    """From what the feed states alone. Planning judges again, having heard the audio."""
+    """Guesses from the feed's titles, dates and lengths. Planning judges again once the audio is analysed."""
     airings = [
         Airing(e.title, e.published, e.duration) for e in reversed(newest) if e.published and e.duration
     ]

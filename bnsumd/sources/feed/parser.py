@@ -53,7 +53,7 @@ BIT_RATES = 12_000, 1_600_000  # of audio, from the thinnest speech to WAV
 
 
 class OtherDocumentError(MarkupError):
-    """It is no feed at all, as against a feed with a fault."""
+    """The document is no feed at all, as opposed to a feed with a fault."""
 
 
 def parse_feed(document: bytes, url: str, charset: str | None = None, newest: int = MOST_ITEMS) -> Feed:
@@ -219,7 +219,10 @@ def _duration(fields: Fields, size: int | None) -> float | None:
 
 
 def _transcripts(fields: Fields, base: str) -> Iterator[TranscriptOffer]:
-    """Those with times, the finest first. A type may be missing, or say no more than that it is text."""
+    """The transcripts that have times, the finest first.
+
+    Types are often missing, so the ending counts too.
+    """
     untried = {url: tag for tag in _tags(fields, "transcript") if (url := _absolute(base, tag.get("url")))}
     for kind in TRANSCRIPT_TYPES:
         for url, tag in list(untried.items()):
@@ -276,7 +279,7 @@ def _tags(fields: Fields, name: str) -> list[dict[str, str]]:
 
 
 def _itunes(fields: Fields, name: str) -> str:
-    """Other namespaces use the same names for other things, such as a duration in milliseconds."""
+    """The text of an iTunes tag. Other namespaces use the same names differently, as for milliseconds."""
     for field in _extensions(fields, name):
         prefix = field.name.partition(":")[0].encode()
         tags = field.document[:LONGEST_FIELD] + field.document[field.start : field.inside]
@@ -294,7 +297,7 @@ def _base(url: str, element: Element) -> str:
 
 
 def _absolute(base: str, address: str | None) -> str | None:
-    """None for all but web addresses."""
+    """The address made absolute, or None if it is no web address."""
     with suppress(ValueError):
         url = line(address or "", None)
         if url and not url.startswith(("http://", "https://")):

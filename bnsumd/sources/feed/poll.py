@@ -122,12 +122,12 @@ def _read(file: IO[bytes], reply: Reply, newest: int) -> Feed:
 
 
 def next_poll(source: Source, failures: int, retry_after: float | None = None) -> float:
-    """After `failures` in a row. A feed is never given up."""
+    """The delay until the next poll, after `failures` in a row. A feed is never given up."""
     return _back_off(failures, retry_after) if failures else source.poll_minutes * 60
 
 
 def next_download(attempts: int, error: FetchError) -> float | None:
-    """None gives the episode up."""
+    """The delay until the next attempt, or None to give the episode up."""
     return (
         None if error.permanent or attempts >= DOWNLOAD_ATTEMPTS else _back_off(attempts, error.retry_after)
     )
