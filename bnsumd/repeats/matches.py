@@ -38,7 +38,9 @@ class KeyTable:
 
     def seeds(self, stored: Keys) -> list[Seed]:
         """The places where two keys, close in time, agree on the shift. A single match is mostly chance."""
-        cells = np.flatnonzero(self._present[stored & KEY_MASK])
+        (cells,) = self._present[stored & KEY_MASK].nonzero()
+        if len(cells) < 2:
+            return []
         keys = stored[cells] & KEY_MASK
         first = np.searchsorted(self._keys, keys)
         # A tone or a short loop has the same key everywhere, and must not cost the square of its length.

@@ -49,22 +49,18 @@ def record(db: Database, recording_id: int, fingerprint: Fingerprint, matches: S
 
 def _others(db: Database, recording_id: int) -> Iterator[IndexEntry]:
     rows = db.execute(
-        "SELECT id, aired_at FROM fingerprints CROSS JOIN recordings ON id = recording_id"
-        " WHERE id != ? ORDER BY aired_at DESC",
+        "SELECT aired_at, id, keys FROM fingerprints CROSS JOIN recordings ON id = recording_id"
+        " WHERE id != ?",
         (recording_id,),
-    ).fetchall()
-    for other, aired_at in rows:
-        keys = np.frombuffer(_column(db, "keys", other), "<u4")
-        yield IndexEntry(other, aired_at, keys, partial(_frames, db, other))
+    )
+    # SQLite would sort megabytes of keys in a file.
+    for aired_at, other, keys in sorted(rows, key=lambda row: -row["aired_at"]):
+        yield IndexEntry(other, aired_at, np.frombuffer(keys, "<u4"), partial(_frames, db, other))
 
 
 def _frames(db: Database, recording_id: int) -> NDArray[np.void]:
-    return np.frombuffer(_column(db, "frames", recording_id), STORED)
-
-
-def _column(db: Database, column: str, recording_id: int) -> bytes:
-    row = db.execute(f"SELECT {column} FROM fingerprints WHERE recording_id = ?", (recording_id,)).fetchone()
-    return bytes(row[0]) if row else b""
+    row = db.execute("SELECT frames FROM fingerprints WHERE recording_id = ?", (recording_id,)).fetchone()
+    return np.frombuffer(row[0] if row else b"", STORED)
 
 
 def _forget(db: Database, partition: str, most: int) -> None:

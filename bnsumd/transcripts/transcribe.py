@@ -4,6 +4,7 @@ Light to import, since the daemon's parent process looks for such files.
 """
 
 import heapq
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -197,11 +198,9 @@ def sidecars_of(path: Path, language: str | None = None, among: Iterable[Path] |
     name = re.compile(
         rf"{re.escape(path.stem)}({re.escape(path.suffix)}|\.({code})([-_]\w+)?)?", re.IGNORECASE
     )
-    found = [
-        other
-        for other in (path.parent.glob("*.*") if among is None else among)
-        if other.suffix.lower() in SUFFIXES and name.fullmatch(other.stem)
-    ]
+    if among is None:  # a folder may hold thousands of files, and making a Path of each is slow
+        among = map(path.with_name, filter(name.match, _names_in(path.parent)))
+    found = [other for other in among if other.suffix.lower() in SUFFIXES and name.fullmatch(other.stem)]
     return sorted(
         filter(_may_be_transcript, found),
         key=lambda other: (SUFFIXES.index(other.suffix.lower()), len(other.name)),
@@ -215,6 +214,12 @@ def is_timed_json(path: Path) -> bool:
     with suppress(OSError), path.open("rb") as file:
         return b'"startTime"' in file.read(65_536)
     return False
+
+
+def _names_in(folder: Path) -> list[str]:
+    with suppress(OSError):  # a file can be read from a folder that cannot be listed
+        return os.listdir(folder)  # noqa: PTH208
+    return []
 
 
 def _may_be_transcript(path: Path) -> bool:
