@@ -3,11 +3,11 @@
 import json
 import re
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from hashlib import sha256
 from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import soundfile
@@ -35,6 +35,7 @@ MOST_CACHED = 300  # announcements
 INITIALS = re.compile(r"\b[A-Z]{3,4}\b")
 
 
+@cache
 def chime_audio(chime: Chime, rate: int) -> Samples:
     """Soft bell notes that have died away within its length."""
     peak, notes = CHIMES[chime.kind]
@@ -78,8 +79,7 @@ class Synthesizer:
         from babel import Locale, UnknownLocaleError
 
         try:
-            settings = json.loads(Path(f"{self._weights}.json").read_bytes())
-            own = settings.get("language", {}).get("code") or settings["espeak"]["voice"]
+            own = self._settings.get("language", {}).get("code") or self._settings["espeak"]["voice"]
         except Exception as error:
             raise self._failure(error) from error
         regional = [wanted] if "-" in wanted and base_language(wanted) == base_language(own) else []
@@ -109,10 +109,21 @@ class Synthesizer:
             raise self._failure(error) from error
 
     @cached_property
-    def _piper(self) -> "PiperVoice":
-        from piper import PiperVoice
+    def _settings(self) -> Any:
+        return json.loads(Path(f"{self._weights}.json").read_bytes())
 
-        return PiperVoice.load(self._weights)
+    @cached_property
+    def _piper(self) -> "PiperVoice":
+        import onnxruntime
+        from piper import PiperConfig, PiperVoice
+
+        # `PiperVoice.load` optimises the graph, which costs more than a day's sentences and makes them no
+        # faster. It also starts a thread for each core, and those mostly spin.
+        options = onnxruntime.SessionOptions()
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        options.intra_op_num_threads = 1
+        session = onnxruntime.InferenceSession(self._weights, options, ["CPUExecutionProvider"])
+        return PiperVoice(session, PiperConfig.from_dict(self._settings))
 
     def _spelt(self, text: str) -> str:
         return spelt_out(text, base_language(self.locale("")))

@@ -126,7 +126,7 @@ def test_a_kept_story_waits_out_a_holiday(tmp_path):
 def test_announcements_are_spoken_once_levelled_and_captioned(tmp_path, voice, monkeypatch):
     day = Day(tmp_path, announce=True)
     day.draft()
-    monkeypatch.setattr("piper.PiperVoice.load", lambda path: pytest.fail("it is all in the cache"))
+    monkeypatch.setattr("onnxruntime.InferenceSession", lambda *_: pytest.fail("it is all in the cache"))
     entry = day.draft().entry
     stem = staging(day.box.home) / entry.name
     captions = re.findall(
