@@ -58,7 +58,7 @@ def _layer(name: str, inputs: Floats) -> Floats:
 def describe(mel: Floats) -> Description:
     """Describe an even number of frames of mel powers, less CONTEXT frames at either end."""
     level = running_max(mel.sum(1), LEVEL_REACH)
-    relative = mel[LEVEL_REACH:-LEVEL_REACH] / (level[:, None] + QUIETEST)
+    relative: Floats = mel[LEVEL_REACH:-LEVEL_REACH] / (level[:, None] + QUIETEST)
     state = _layer("first", (np.log(relative + DEPTH) / 3 + 2.5).reshape(-1, 2 * BANDS))
     for number, step in enumerate(DILATIONS):
         around = np.hstack([state[: -2 * step], state[step:-step], state[2 * step :]])
