@@ -1,7 +1,8 @@
 """The speech recogniser: a batch of short clips in, timed words out.
 
 Whisper is made to hear 30 seconds, but its cost grows with the square of that, and the smaller models do as
-well on a clip of its own length. Decoding is bound by reading the weights, which a batch shares.
+well on a clip of its own length. For each token, the decoder reads all of its weights, which a batch shares,
+and all of the clip's encoded frames, which are therefore condensed.
 """
 
 import math
@@ -24,14 +25,15 @@ from bnsumd.audio.mono import Samples
 from bnsumd.errors import BnsumdError, UsageError
 from bnsumd.language.tokens import is_unspaced
 from bnsumd.span import RATE, Span, samples
+from bnsumd.transcripts.condensing import condensed
 from bnsumd.transcripts.transcript import Word
 
 CONTEXT = samples(30)  # what the model was trained on
 FRAME = samples(0.02)  # of the encoder's output
 SILENCE = samples(1)  # after a clip, without which the model does not stop
 WIDEST_SHORT = 768  # `small`; wider models are reported to need their whole context
-BATCH = 6500 * 512**2  # frames times the square of the width, which memory grows with: 130 s for `base`
-STRIDE = 2  # every other frame is enough to time the words
+BATCH = 18_000 * 512**2  # frames times the square of the width, which memory grows with: 360 s for `base`
+STRIDE = 2  # frames that the decoder reads as one; with more, it mishears
 MOST_TOKENS = 224
 
 
@@ -67,7 +69,7 @@ class Whisper:
             return {"en": 1.0}
         mean: Any = Counter()
         for one in encoded:
-            (guesses,) = self._network.detect_language(self._stacked([one[::STRIDE]]))
+            (guesses,) = self._network.detect_language(self._stacked([one])[0])
             share = len(one) / sum(map(len, encoded))
             mean.update({token.strip("<|>"): probability * share for token, probability in guesses})
         return dict(mean)
@@ -80,7 +82,8 @@ class Whisper:
             most = min(MOST_TOKENS, round(pace * len(batch[-1]) * FRAME / RATE))
             prompts = [[*tokenizer.sot_sequence, tokenizer.no_timestamps]] * len(batch)
             # Half of `max_length` is set aside for earlier text.
-            results = self._network.generate(self._stacked(batch), prompts, beam_size=1, max_length=2 * most)
+            frames, _ = self._stacked(batch, 1 if self.least_context else STRIDE)
+            results = self._network.generate(frames, prompts, beam_size=1, max_length=2 * most)
             for place, result in zip(places, results, strict=True):
                 tokens = [token for token in result.sequences_ids[0] if token < tokenizer.eot]
                 heard = self._align(encoded[place], tokens, tokenizer)
@@ -89,12 +92,12 @@ class Whisper:
     def _align(self, encoded: Samples, tokens: list[int], tokenizer: Any) -> Heard:
         if not tokens:
             return Heard([], [])
-        coarse = encoded[::STRIDE]
+        coarse, (times,) = self._stacked([encoded])
         (alignment,) = self._network.align(
-            self._stacked([coarse]), tokenizer.sot_sequence, [tokens], 2 * len(coarse), median_filter_width=3
+            coarse, tokenizer.sot_sequence, [tokens], 2 * len(times), median_filter_width=3
         )
         places, frames = np.array(alignment.alignments).T
-        starts = (frames[np.searchsorted(places, range(len(tokens) + 1))] * STRIDE * FRAME).tolist()
+        starts = times[frames[np.searchsorted(places, range(len(tokens) + 1))]].tolist()
         logs = np.log(np.maximum(alignment.text_token_probs, 1e-9))
         words = list(_words(*tokenizer.split_tokens_on_unicode(tokens)))
         return Heard(
@@ -102,15 +105,13 @@ class Whisper:
             [float(logs[first:end].mean()) for _, first, end in words],
         )
 
-    def _stacked(self, encoded: Sequence[Samples]) -> Any:
-        """The shorter ones are filled with more of the silence that they end in."""
-        length, tail = max(map(len, encoded)), SILENCE // FRAME // 5
+    def _stacked(self, encoded: Sequence[Samples], stride: int = STRIDE) -> tuple[Any, Any]:
+        """The clips condensed to one length, and the time at which each of their new frames starts."""
+        length = max(map(len, encoded)) // stride
         # With as many frames as there are mel bands, CTranslate2 would take them for a spectrogram.
         length += length == self._network.n_mels
-        filled = [
-            np.vstack([one, np.resize(one[-tail:], (length - len(one), one.shape[1]))]) for one in encoded
-        ]
-        return StorageView.from_array(np.stack(filled))
+        frames, starts = zip(*(condensed(one, length, stride) for one in encoded), strict=True)
+        return StorageView.from_array(np.stack(frames)), np.stack(starts) * FRAME
 
     def _tokenizer(self, language: str) -> Any:
         return Tokenizer(self._vocabulary, self._network.is_multilingual, "transcribe", language)

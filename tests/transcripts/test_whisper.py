@@ -31,15 +31,13 @@ def test_only_the_anchor_is_transcribed_and_clips_end_on_sentences(size):
     assert not any(map(transcript.within, reports))
 
 
-@pytest.mark.parametrize(("seconds", "frames"), [(0.6, 80), (2.2, 160)])
-def test_a_clip_with_as_many_frames_as_mel_bands_is_heard_like_any_other(seconds, frames):
-    """The language and the timing are read from every other frame, and the words from all."""
+def test_a_clip_that_condenses_to_as_many_frames_as_mel_bands_is_heard_like_any_other():
     whisper, audio = Whisper(whisper_model("base")), np.concatenate(list(blocks(sample.EVENING)))
     first = json.loads(sample.EVENING.with_suffix(".json").read_text())["sentences"][0]
     start = audio[samples(first["start"]) :]
-    awkward, plain = (whisper.encode(start[: samples(length)]) for length in (seconds, seconds + 0.04))
+    awkward, plain = (whisper.encode(start[: samples(length)]) for length in (2.2, 2.24))
     ((_, heard),), ((_, expected),) = (whisper.decode([one], "en", 9) for one in (awkward, plain))
-    assert len(awkward) == frames and heard.words[0].text == expected.words[0].text
+    assert len(awkward) == 2 * 80 and heard.words[0].text == expected.words[0].text
     assert heard.log_probabilities[0] == pytest.approx(expected.log_probabilities[0], abs=0.7)
     assert whisper.languages([awkward])["en"] == pytest.approx(whisper.languages([plain])["en"], abs=0.2)
 
