@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from bnsumd.errors import BnsumdError, UsageError
+from bnsumd.process.heap import keep_freed_memory
 from bnsumd.span import samples
 from bnsumd.summary import plot
 from bnsumd.summary.api import Summary, encoding_for, summarize
@@ -111,7 +112,7 @@ def _identity(path: Path) -> object:
 def run_all(jobs: Sequence[Job], options: Mapping[str, Any], most: int | None) -> bool:
     """Whether every job worked. One that fails does not stop the others."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    # Whisper already uses every core, and each copy of it takes hundreds of megabytes.
+    # Each copy of Whisper takes hundreds of megabytes.
     workers = min(len(jobs), most or (1 if options["transcribe"] else cores))
     worked = True
     with _progress_bar(jobs) as refresh:
@@ -168,6 +169,7 @@ def _run(
         _shares[index] = LISTENING * share
         refresh()
 
+    keep_freed_memory()
     try:
         summary = summarize(job.recording, progress=progress, **options)
         if "plot" not in job.outputs:  # only it needs the segments, which grow with the recording

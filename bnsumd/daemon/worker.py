@@ -11,6 +11,7 @@ from typing import Any
 from bnsumd import log
 from bnsumd.errors import BnsumdError, StoreError
 from bnsumd.process.child import Child, Parent
+from bnsumd.process.heap import keep_freed_memory
 from bnsumd.store.home import is_disk_full
 
 PROGRESS_EVERY_SECONDS = 0.2
@@ -99,6 +100,7 @@ class Worker:
 
 def serve(parent: Parent) -> None:
     """The inside of a worker."""
+    keep_freed_memory()
     os.nice(parent.receive() or 0)
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("900")  # if memory runs out, we go first
