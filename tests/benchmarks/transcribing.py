@@ -15,7 +15,8 @@ from tests.benchmarks.row import Row, table
 
 TARGETS = {"magazine": 0.15, "reader": 0.35}
 EVERYTHING = """
-import sys
+import os, sys
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as in bnsumd; idle threads would spin, and count as work
 from faster_whisper import WhisperModel
 model = WhisperModel(sys.argv[2], compute_type="int8", cpu_threads=1)
 options = dict(beam_size=1, temperature=0, word_timestamps=True, condition_on_previous_text=False)
