@@ -110,7 +110,7 @@ def test_cutting_again_takes_played_and_waiting_stories_and_changes_no_fate(news
     assert set(played) & set(again) and set(again) - set(played)
     assert [box.query(f"SELECT * FROM {table}") for table in state] == before
     assert "No news from that time" in box.run("again", "--hours", "0.1").stdout
-    assert "minutes must be" in box.run("again", "--minutes", "0", expect=2).stderr
+    assert "minutes: must be" in box.run("again", "--minutes", "0", expect=2).stderr
 
 
 @pytest.mark.parametrize("lost", ["nothing", "the database", "both copies"])

@@ -246,6 +246,15 @@ def test_sources_and_settings_are_managed_in_place(visit, box):
     page.go_back()
     expect(top).to_have_value("2")
     page.go_forward()
+    page.get_by_text("Cut it again").tap()
+    page.get_by_label("The last hours").fill("soon")
+    page.get_by_role("button", name="Cut it").tap()
+    expect(page.locator("#cutting label .problem")).to_contain_text("Must be a number")
+    expect(page.get_by_label("The last hours")).to_have_value("soon")
+    page.get_by_label("The last hours").fill("12")
+    page.wait_for_timeout(500)  # a second press before then counts as a double tap
+    page.get_by_role("button", name="Cut it").tap()
+    expect(page.locator(".problem")).to_have_count(0)
     for label, typed in {"Edition times": "25:00", "Minutes, at most": "lots", "Mute": "golf"}.items():
         page.get_by_label(label).fill(typed)
     page.get_by_role("button", name="Save").tap()
