@@ -9,6 +9,7 @@ import os
 import sys
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 from typing import IO, Any, cast
 
@@ -20,7 +21,7 @@ from av.stream import Discard, Disposition
 
 from bnsumd.audio.damage import in_step
 from bnsumd.audio.formats import SIGNATURES, Bytes, Start, find_start
-from bnsumd.audio.frames import Block, FrameBuffer
+from bnsumd.audio.frames import Block, FrameBuffer, decode_run
 
 Packet = Any  # PyAV's own annotations of it change between releases
 
@@ -39,6 +40,7 @@ WARM_UP = 12  # packets, enough to refill an MP3 decoder's bit reservoir at any 
 LONG_PACKET = 0.15  # seconds; none of unknown length should be longer
 VORBIS_SLIP = 0.03  # seconds; a greater jump in timestamps is a lost page, which decoding does not count
 DAMAGE_LIMIT = 100  # errors in a row from the container, after which the rest counts as cut off
+STRANGERS = 8  # packets in a row that are of another codec, and so no accident
 FIXED_FRAMES = ("mp3", "mp2", "aac", "ac3", "eac3")
 EXACT_CONTAINERS = ("ogg", "flac", "wav", "w64", "aiff")  # their packets state their true length
 # The bits of a frame's first three bytes that fix its length.
@@ -62,6 +64,8 @@ class View:
         self._is_chained = start.format == "ogg" and not whole
         self._header_end = start.offset + max(head.find(OGG_LATER_PAGE), 1)  # each track has a first page
         self._seekable = not self.is_live and (whole or start.format not in ("ogg", "mpegts"))
+        if start.format == "mov" and self._seekable:
+            self.end = _mp4_end(data, start.offset) or self.end
 
     def read(self, size: int) -> bytes:
         if self.unused > self.patience:
@@ -73,10 +77,8 @@ class View:
         spare = len(OGG_FIRST_PAGE) if self._is_chained else 0  # it may lie across two reads
         chunk = self._data.read(self.offset, size + spare, least=spare + 1)
         size = min(size, len(chunk) - spare if len(chunk) > spare else len(chunk))
-        if (
-            self._is_chained
-            and (at := chunk.find(OGG_FIRST_PAGE, max(self._header_end - self.offset, 0))) >= 0
-        ):
+        after_header = max(self._header_end - self.offset, 0)
+        if self._is_chained and (at := chunk.find(OGG_FIRST_PAGE, after_header)) >= 0:
             self.end = self.offset + at
         chunk = chunk[: min(size, self.end - self.offset)]
         self.offset += len(chunk)
@@ -118,7 +120,7 @@ class ContainerReader:
         """
         self.position = 0.0  # seconds
         self.resume = start.offset + 1  # once ended, where to look for more sound
-        self._view = View(data, start)
+        self._data, self._view = data, View(data, start)
         name = start.format if isinstance(start.format, str) else None
         self._container = container = open_container(self._view, name)
         name = name or container.format.name
@@ -138,6 +140,10 @@ class ContainerReader:
         self._fixed = codec in FIXED_FRAMES
         self._may_slip = self._view.is_missized and codec.startswith("pcm") and codec.endswith("le")
         self._indexed = name == "mov" and self._fixed and self._view.seekable()
+        self._has_runs = self._indexed and codec == "aac" and bool(self._codec.extradata)
+        if self._has_runs:  # a decoder of our own, since each seek empties the track's
+            self._codec = av.CodecContext.create("aac", "r")
+            self._codec.extradata = stream.codec_context.extradata
         # Damage can hide a header from FFmpeg's parser, and a packet must hold what it seems to hold.
         self._most_frames = 1 if self._fixed or codec == "flac" else None
         if codec == "flac":
@@ -158,9 +164,10 @@ class ContainerReader:
             return []
         for packet in self._packets:
             if frames := self._decode(packet):
+                if self._has_runs:
+                    frames += self._run_after(packet, int(seconds / self._usual(packet)))
                 self._buffer.extend(frames)
-                for frame in frames:
-                    seconds -= frame.samples / frame.sample_rate
+                seconds -= len(frames) * frames[0].samples / frames[0].sample_rate
             elif self._last and (lost := self._usual(packet)):
                 self._buffer.add_silence(round(lost * self._last.sample_rate), self._last.sample_rate)
                 seconds -= lost
@@ -211,8 +218,8 @@ class ContainerReader:
         self._container.close()
 
     def _demux(self, name: str, is_pcm: bool) -> Iterator[Packet]:
-        view = self._view
-        for packet in _packets(self._container, self.track):
+        view, packets = self._view, _packets(self._container, self.track)
+        for packet in _of_one_codec(packets) if name == "mpegts" and self._fixed else packets:
             if name == "flac" and not packet.duration:
                 continue  # damaged, and of unknown length
             view.unused = 0
@@ -223,6 +230,29 @@ class ContainerReader:
                 self.resume += packet.size
             yield packet
         self.ended = True
+
+    def _run_after(self, packet: Packet, count: int) -> list[AudioFrame]:
+        """Decodes the next `count` packets of an MP4 in one call, which is a fifth quicker.
+
+        They must lie end to end and be undamaged. Otherwise the rest of the file is read packet by packet.
+        """
+        index = self.track.index_entries
+        first = index.search_timestamp(packet.dts or 0, any_frame=True) + 1
+        run = index[first : min(first + count, len(index) - WARM_UP)]  # the last few may be trimmed
+        if len(run) <= WARM_UP:
+            return []
+        start, end = (packet.pos or 0) + packet.size, run[-1].pos + run[-1].size
+        frames: list[AudioFrame] = []
+        if run[0].pos == start and sum(each.size for each in run if not each.is_discard) == end - start:
+            frames = decode_run(self._codec, self._data.read(self._view.start + start, end - start))
+        if len(frames) != len(run):
+            self._has_runs = False
+            return []
+        # A seek may land early or fail, so the packets up to the run's end are then passed one by one.
+        with suppress(av.FFmpegError):
+            self._container.seek(run[-3].timestamp, stream=self.track, any_frame=True)
+        next((each for each in self._rest if (each.pos or 0) + each.size >= end), None)
+        return frames
 
     def _jump(self, packet: Packet, usual: float, position: float) -> bool:
         """Passes many packets at once. An MP4's index lists each, so they are still counted."""
@@ -280,3 +310,27 @@ def _packets(container: InputContainer, track: AudioStream) -> Iterator[Packet]:
             return
         else:
             return
+
+
+def _of_one_codec(packets: Iterator[Packet]) -> Iterator[Packet]:
+    """An advert in a transport stream may change a track's codec, which shows in how each frame begins."""
+    usual, strangers = None, []
+    for packet in packets:
+        head = int.from_bytes(memoryview(packet)[:2]) if packet.size else 0
+        sync = head & 0xFFE6 if head >= 0xFF00 else head >> 8
+        strangers.append(packet)
+        if sync == (usual := usual or sync) or not packet.size:
+            yield from strangers
+            strangers = []
+        elif len(strangers) == STRANGERS:
+            return
+
+
+def _mp4_end(data: Bytes, start: int) -> int | None:
+    """Where another MP4 begins, as an advert does in an episode that was downloaded by HLS."""
+    at = start
+    while len(box := data.read(at, 16)) == 16 and box[4:8].isalnum() and (at == start or box[4:8] != b"ftyp"):
+        if (size := int.from_bytes(box[8:] if box[:4] == b"\0\0\0\1" else box[:4])) < 8:
+            return None
+        at += size
+    return following.offset if (following := find_start(data, at, READ_SIZE)) else None

@@ -1,6 +1,7 @@
 """The one decoder, for recordings and live streams, whatever their format and damage.
 
-It reads on where podcasts and stations join audio: MP3 or AAC at another rate, and chained Ogg streams.
+It reads on where podcasts and stations join audio: MP3 or AAC at another rate, chained Ogg streams, and
+the MP4s or transport streams of an HLS episode with adverts.
 """
 
 from collections.abc import Callable, Iterator, Sequence

@@ -95,7 +95,7 @@ class FrameReader:
         """The next `seconds` or a little more; less at the end, and then nothing."""
         early, until = -self._time, self.position + seconds
         while self._time < until and (run := self._next(until - self._time + 0.15)):
-            frames, count = _decode(run.codec, run.data), len(run.edges) - 1
+            frames, count = decode_run(run.codec, run.data), len(run.edges) - 1
             if len(frames) == count:
                 self._buffer.extend(frames)
             else:
@@ -116,7 +116,7 @@ class FrameReader:
         ):
             while run := self._next(until - self._time):
                 if decoding:  # the first frames too, since they may hold the only list of the channels
-                    _decode(run.codec, run.data)
+                    decode_run(run.codec, run.data)
 
     def close(self) -> None:
         self.ended = True
@@ -157,7 +157,7 @@ class FrameReader:
 
     def _salvage(self, run: Run) -> None:
         for start, end in pairwise(run.edges):
-            if len(frames := _decode(run.codec, run.data[start:end])) == 1:
+            if len(frames := decode_run(run.codec, run.data[start:end])) == 1:
                 self._buffer.extend(frames)
             else:
                 self._buffer.add_silence(run.framing.samples, run.framing.rate)
@@ -189,7 +189,7 @@ def _decoder(framing: Framing) -> AudioCodecContext:
     return cast(AudioCodecContext, av.CodecContext.create(name, "r"))
 
 
-def _decode(codec: AudioCodecContext, data: bytes) -> list[AudioFrame]:
+def decode_run(codec: AudioCodecContext, data: bytes) -> list[AudioFrame]:
     try:
         return codec.decode(av.Packet(data))
     except av.FFmpegError:

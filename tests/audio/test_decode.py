@@ -7,7 +7,7 @@ import soundfile
 import soxr
 from mutagen.id3 import APIC, ID3
 
-from bnsumd.audio import decode, frames
+from bnsumd.audio import container, decode, frames
 from bnsumd.audio.container import ContainerReader
 from bnsumd.audio.decode import NotAudioError, blocks, excerpts, live_blocks
 from bnsumd.audio.mono import Resampler
@@ -156,7 +156,7 @@ def test_the_default_track_comes_first_and_audio_description_last(tmp_path, flag
         "cbr.mp3 cbr.mp3 thin.mp3 bare-vbr.mp3 vbr.mp3",
         "stereo-vorbis.ogg fine-vorbis.ogg vorbis.ogg speech.opus speech.opus",
         "cbr.mp3 adts.aac radio.mp2 vorbis.ogg radio.mp2",
-        "aac.ts other-pid.ts aac.ts",
+        "aac.ts mp2.ts other-pid.ts aac.ts adts.aac",
     ],
 )
 def test_inserted_adverts_and_chained_streams_are_read_in_a_file_and_on_the_air(tmp_path, names):
@@ -252,19 +252,38 @@ def test_a_frame_that_decodes_far_beyond_full_scale_is_silenced(tmp_path):
     assert np.abs(found).max() < 1 and np.std(found) > 0.03
 
 
-@pytest.mark.parametrize(
-    ("name", "reader"), [("vbr.mp3", frames), ("aac.m4a", ContainerReader), ("speech.opus", ContainerReader)]
-)
-def test_excerpts_decode_little_else(tmp_path, monkeypatch, name, reader):
-    decoded, original = [], reader._decode
+@pytest.mark.parametrize("name", ["vbr.mp3", "aac.m4a", "speech.opus"])
+def test_excerpts_decode_little_else(tmp_path, monkeypatch, name):
+    decoded = []
 
-    def counting(self, packet):
-        decoded.extend(frames := original(self, packet))
-        return frames
+    def counted(decode):
+        def counting(*arguments):
+            decoded.extend(frames := decode(*arguments))
+            return frames
 
-    monkeypatch.setattr(reader, "_decode", counting)
+        return counting
+
+    for owner, function in ((frames, "decode_run"), (container, "decode_run"), (ContainerReader, "_decode")):
+        monkeypatch.setattr(owner, function, counted(getattr(owner, function)))
     list(excerpts(make(tmp_path, name), [Span.from_seconds(10, 10.5)]))
     assert 0.5 < sum(frame.samples / frame.sample_rate for frame in decoded) < 2.5
+
+
+@pytest.mark.parametrize("edit", [(), ("-ss", 2.5), ("-itsoffset", 3)], ids=["whole", "trimmed", "delayed"])
+def test_an_mp4_that_is_decoded_in_runs_gives_the_samples_that_ffmpeg_does(tmp_path, edit):
+    ffmpeg(*edit, "-i", make(tmp_path, "aac.m4a"), "-c", "copy", path := tmp_path / "edited.m4a")
+    ffmpeg("-i", path, "-c:a", "pcm_f32le", tmp_path / "plain.wav")
+    audio, expected = heard(path), heard(tmp_path / "plain.wav")
+    assert len(audio) == pytest.approx(len(expected), abs=RATE / 40)  # FFmpeg 5 leaves the padding at the end
+    assert np.allclose(audio[: 9 * RATE], expected[: 9 * RATE], atol=1e-3)
+
+
+def test_a_damaged_packet_of_an_mp4_costs_neither_its_neighbours_nor_the_place(tmp_path):
+    path = make(tmp_path, "aac.m4a")
+    clean, data = heard(path), bytearray(path.read_bytes())
+    data[len(data) // 2 : len(data) // 2 + 500] = b"\xff" * 500
+    path.write_bytes(data)
+    assert np.mean(np.abs(heard(path) - clean) > 0.01) < 0.015
 
 
 def test_excerpts_keep_what_the_diarizer_cannot_hear(tmp_path):

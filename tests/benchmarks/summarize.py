@@ -35,10 +35,11 @@ def rows():
         ffmpeg("-i", wav, "-b:a", "128k", "-compression_level", 7, mp3)
         ratio, text, one_hour = compare(mp3, scratch)
         assert stated_seconds(scratch / "news.summary.mp3") > 360, "too little was encoded for a fair figure"
-        yield Row("`summarize`, one-hour MP3, CPU over ffmpeg's decode", text, "≤ 2.0", ratio <= 2)
+        yield Row("`summarize`, one-hour MP3, CPU over ffmpeg's decode", text, "≤ 1.5", ratio <= 1.5)
         for label, (ending, *options) in OTHER_FORMATS.items():
             ffmpeg("-t", 600, "-i", wav, *options, wav.with_suffix(ending))
-            yield Row(f"the same, {label}", compare(repeated(wav.with_suffix(ending), 6), scratch)[1])
+            ratio, text, _ = compare(repeated(wav.with_suffix(ending), 6), scratch)
+            yield Row(f"the same, {label}", text, *(("≤ 1.6", ratio <= 1.6) if label == "AAC" else ()))
         yield Row("the same, WAV", compare(wav, scratch)[1])
         ffmpeg("-t", 300, "-i", mp3, "-c", "copy", scratch / "short.mp3")
         yield Row("the same, five-minute MP3", compare(scratch / "short.mp3", scratch)[1])
