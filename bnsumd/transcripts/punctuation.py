@@ -36,6 +36,7 @@ TONE, TONE_AROUND = samples(0.2), samples(3)
 SELDOM = samples(25)  # of speech for each full stop; with more, the text does not mark its sentences
 HOLE = samples(2.5)  # no sentence goes on across this long without words
 SHORTEST_WORD = samples(0.02)
+NEAR = samples(0.3)  # how far a guessed time is moved to reach the edge of a phrase
 
 
 class Pauses:
@@ -46,7 +47,8 @@ class Pauses:
             (one.span, diarization.voices.get(one.voice, one.voice)) for one in talk if one.voice is not None
         ]
         self.handovers = [Span(a.end, b.start) for (a, one), (b, other) in pairwise(spoken) if one != other]
-        self._speech = merge(span for span, _ in spoken)
+        self._phrases = [span for span, _ in spoken]
+        self._speech = merge(self._phrases)
         edges = [Span(0, 0), *self._speech, Span(self.length, self.length)]
         self.all = [
             Span(before.end, after.start) for before, after in pairwise(edges) if after.start > before.end
@@ -78,6 +80,18 @@ class Pauses:
     def has_handover(self, word: Word, following: Word) -> bool:
         """Whether the voice changes between them."""
         return bool(touching(self.handovers, Span(word.span.end, following.span.start)))
+
+    def joint(self, guess: int) -> Span:
+        """Where two words meet near a guessed time: at a phrase's edge, or else where it is quietest."""
+        phrase = next(iter(touching(self._phrases, Span(guess, guess))), None)
+        if not phrase:
+            return Span(guess, guess)
+        edge = min(phrase.start, phrase.end, key=lambda edge: abs(edge - guess))
+        if abs(edge - guess) <= NEAR:
+            return next(iter(touching(self.all, Span(edge, edge))), Span(edge, edge))
+        around = Span(guess - NEAR // 2, guess + NEAR // 2)
+        at = (around.start // HOP + int(self._contours(around)[1].argmin())) * HOP
+        return Span(at, at)
 
     def nearest(self, claimed: Span, drift: int, after: int) -> Span | None:
         """The likeliest pause for a gap that is timed to within `drift`: a long one may lie further off."""
@@ -239,6 +253,10 @@ def _gap(words: Sequence[Word], index: int, drift: int, reached: int, pauses: Pa
         pauses.nearest(claimed, drift, reached)
         for claimed in ((Span(stop, stop), Span(start, start)) if apart else (Span(stop, start),) * 2)
     )
+    # With no pause near, the recogniser knows best where the words meet. A vaguer time is only a guess.
+    if not (first or second or apart) and before and after and drift > DRIFT:
+        joint = pauses.joint(start)
+        stop, start = min(stop, joint.start), joint.end
     # Several words within a pause are speech that the diarizer missed.
     if first and sum(first.start < word.middle < first.end for word in before) < 3:
         stop = first.start

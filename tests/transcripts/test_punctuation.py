@@ -1,10 +1,15 @@
+from itertools import pairwise
+
+import numpy as np
 import pytest
 
+from bnsumd.diarization.features import HOP
 from bnsumd.diarization.segment import Diarization, Segment
 from bnsumd.span import Span, samples
 from bnsumd.transcripts.captions import spread, timed_words
 from bnsumd.transcripts.punctuation import Pauses, mark_sentences, split
-from bnsumd.transcripts.transcript import Cue, Word, spell
+from bnsumd.transcripts.transcript import Cue, Transcript, Word, spell
+from tests.rigs.spoken import phrase
 
 
 def test_a_first_word_that_is_timed_within_a_sting_starts_where_the_talk_does():
@@ -20,9 +25,9 @@ def read(text, pace=0.06):
     """The cues and pauses of a text in which | is a short pause, and || a long one. / only ends a cue."""
     cues, segments, at = [], [], 0.5
     for sentence in text.split("||"):
-        for phrase in sentence.split("|"):
+        for part in sentence.split("|"):
             start = at
-            for line in phrase.split("/"):
+            for line in part.split("/"):
                 cues.append(Cue(Span.from_seconds(at, at := at + pace * len(line)), line))
             segments.append(Segment(Span.from_seconds(start, at), 0, talk=1))
             at += 0.35
@@ -82,3 +87,21 @@ def test_subtitles_with_no_stops_give_their_sentences(pace, text):
     joint = " " if text.isascii() else ""
     wanted = [each.replace("|", joint).replace("/", joint) for each in text.split("||")] * 4
     assert list(map(spell, split(words))) == wanted and spell(words) == " ".join(wanted)
+
+
+@pytest.mark.parametrize(("change", "parting"), [(None, 3.1), (2.76, 2.76), (3.24, 3.24)])
+def test_guessed_sentences_that_run_together_part_at_a_near_phrase_or_where_it_is_quiet(change, parting):
+    energy = np.where(np.arange(300) == 155, -50, -20)
+    edges = [0, samples(change), samples(6)] if change else [0, samples(6)]
+    segments = [
+        phrase(Span(start, end), voice, energy=energy[start // HOP : end // HOP])
+        for voice, (start, end) in enumerate(pairwise(edges))
+    ]
+    cues = [
+        Cue(Span.from_seconds(0, 3), "The port is closed to it."),
+        Cue(Span.from_seconds(3, 6), "It is to open soon."),
+    ]
+    pauses = Pauses(Diarization(segments, {}, samples(6)))
+    transcript = Transcript(tuple(mark_sentences(spread(cues), pauses, {6: samples(0.6)})))
+    assert list(split(transcript.words))[1][0].span.start == samples(parting)
+    assert transcript.text(Span(0, samples(parting))) == cues[0].text
