@@ -18,19 +18,25 @@ EVERYTHING = """
 import os, sys
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as in bnsumd; idle threads would spin, and count as work
 from faster_whisper import WhisperModel
-model = WhisperModel(sys.argv[2], compute_type="int8", cpu_threads=1)
+model = WhisperModel(sys.argv[1], compute_type="int8", cpu_threads=1)
 options = dict(beam_size=1, temperature=0, word_timestamps=True, condition_on_previous_text=False)
-list(model.transcribe(sys.argv[1], **options)[0])
+for recording in sys.argv[2:]:
+    list(model.transcribe(recording, **options)[0])
 """
 
 
-def rows(kind, recording, model):
+def baseline(model, *recordings):
+    """Plain faster-whisper, on one thread."""
+    return cost(sys.executable, "-c", EVERYTHING, models.whisper(model).require().parent, *recordings)
+
+
+def measure(kind, recording, model):
     with tempfile.TemporaryDirectory() as folder:
         alone = Path(folder, recording.name)  # away from any transcript beside it
         alone.symlink_to(recording.resolve())
         command = (*BNSUMD, "summarize", alone, "--transcribe", model, "-o", f"{folder}/summary.mp3")
         before = cost(*command)
-        theirs = cost(sys.executable, "-c", EVERYTHING, alone, models.whisper(model).require().parent)
+        theirs = baseline(model, alone)
         alone.with_name("summary.mp3").unlink(missing_ok=True)
         after = cost(*command)
     ratio = (before.cpu + after.cpu) / 2 / theirs.cpu
@@ -47,4 +53,4 @@ if __name__ == "__main__":
         parser.add_argument(f"--{kind}", type=Path)
     options = parser.parse_args()
     shows = [(kind, path) for kind in TARGETS if (path := getattr(options, kind))]
-    print(*table(row for kind, path in shows for row in rows(kind, path, options.model)), sep="\n")
+    print(*table(row for kind, path in shows for row in measure(kind, path, options.model)), sep="\n")
