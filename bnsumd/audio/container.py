@@ -229,6 +229,8 @@ class ContainerReader:
             else:
                 self.resume += packet.size
             yield packet
+        if name == "mov" and view.seekable():
+            self.resume = view.end  # past what is left of its other tracks
         self.ended = True
 
     def _run_after(self, packet: Packet, count: int) -> list[AudioFrame]:

@@ -119,6 +119,12 @@ def test_an_mp4_whose_timestamps_have_a_hole_is_counted_not_believed(tmp_path):
     assert_cuts_agree(path, [Span.from_seconds(10, 11)])
 
 
+def test_an_mp4_ends_with_its_main_track(tmp_path):
+    inputs = ("-t", 3, "-i", make(tmp_path, "aac.m4a"), "-i", make(tmp_path, "cbr.mp3"))
+    ffmpeg(*inputs, "-map", 0, "-map", 1, "-c", "copy", path := tmp_path / "two.mp4")
+    assert len(heard(path)) / RATE == pytest.approx(3, abs=0.1)
+
+
 def test_a_transport_stream_that_is_mostly_padding_loses_nothing(tmp_path):
     path = encode(tmp_path / "padded.ts", sound(RATE, seconds=4), RATE, "-b:a", "48k", "-muxrate", "12M")
     assert len(heard(path)) / RATE == pytest.approx(4, abs=0.1)
