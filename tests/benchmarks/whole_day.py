@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from itertools import groupby
 from pathlib import Path
 
-from bnsumd import models
+from bnsumd import models, sample
 from bnsumd.audio.decode import stated_seconds
 from tests.benchmarks.row import Row, table
 from tests.benchmarks.transcribing import baseline
@@ -61,11 +61,11 @@ def metered():
     """Gives the CPU seconds and the peak memory of the processes that start and end meanwhile."""
     used, done, before = {"megabytes": 0}, threading.Event(), sum(os.times()[2:4])
 
-    def sample():
-        while not done.wait(0.1):
+    def watch():
+        while not done.wait(0.2):
             used["megabytes"] = max(used["megabytes"], megabytes_below(os.getpid()))
 
-    threading.Thread(target=sample, daemon=True).start()
+    threading.Thread(target=watch, daemon=True).start()
     yield used
     done.set()
     used["cpu"] = sum(os.times()[2:4]) - before
@@ -90,11 +90,16 @@ def day(recordings, model, arrival):
         shows = {Podcast(site, path.stem): path for path in recordings}
         for show, path in shows.items():
             show.add(path.stem, path.read_bytes(), hours_ago=1)
-        box = Installation(folder, **tables)
+        # A new installation publishes as soon as it has a story, so there is an edition of yesterday's.
+        (earlier := Podcast(site, "yesterday")).add("Evening", sample.EVENING.read_bytes(), hours_ago=20)
+        box = Installation(folder, [earlier.source], digest=tables["digest"])
+        box.run("run", "--once")
+        box.configure([earlier.source], **tables)
         box.run("models")
+        box.configure(**tables)
         with metered() as used:
             arrival(box, [show.source for show in shows], tables)
-        assert len(box.events("transcribed")) == len(recordings) and len(box.items()) == 1, box.log
+        assert len(box.events("transcribed")) == len(recordings) and len(box.items()) == 2, box.log
     return used
 
 
