@@ -6,12 +6,13 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 from statistics import fmean
 
 from bnsumd.audio.mono import Samples
 from bnsumd.language.tokens import tokens
 from bnsumd.language.vocabulary import frequencies
+from bnsumd.models import EASY_LANGUAGES
 from bnsumd.span import Span, samples
 from bnsumd.transcripts.punctuation import Pauses
 from bnsumd.transcripts.transcript import Word, spell
@@ -21,7 +22,7 @@ from bnsumd.transcripts.windows import Window, cut, join, own_words
 WINDOW, WIDE_WINDOW = samples(14), samples(26)  # the second for a model that always hears its whole context
 CONTEXTS = (0, samples(12), CONTEXT)  # for the first try, and for each further one
 TRIAL = 8  # windows from all over the recording, which tell the language and whether the model can do it
-POOL = 24  # windows that are encoded before any is decoded
+POOL = 32  # windows that are encoded before any is decoded
 LEAST_IN_TRIAL, LEAST_TRUSTED = 0.25, 0.6  # shares of the speech
 USUAL = 0.3  # added to the probability of the language that the source spoke before
 # Tokens a second that speakers seldom reach. A loop is cut off there, since it holds up its whole batch.
@@ -73,12 +74,15 @@ class Recogniser:
             language = max(languages, key=lambda code: languages[code] + USUAL * (code == usual))
             if not suits(language):
                 return [], language
-        failed = self._decode(trial, encoded, language, 0)
-        del encoded
-        if not proven and count > 2 and self._trusted < LEAST_IN_TRIAL * sum(one.speech for one in trial):
-            return [], language
         rest = [window for place, window in enumerate(windows) if place not in places]
-        failed += self._decode(rest, self._encode(rest, 0), language, 0)
+        if proven or language in (usual, *EASY_LANGUAGES):
+            # The model knows this language, so the trial needs no batch of its own.
+            failed = self._decode(trial + rest, chain(encoded, self._encode(rest, 0)), language, 0)
+        else:
+            failed = self._decode(trial, encoded, language, 0)
+            if count > 2 and self._trusted < LEAST_IN_TRIAL * sum(one.speech for one in trial):
+                return [], language
+            failed += self._decode(rest, self._encode(rest, 0), language, 0)
         for attempt, context in enumerate(CONTEXTS[1:], 1):
             # No retry mends a model that fails so often, and what passed is then likely to be wrong too.
             if not proven and len(windows) > 2 and self._trusted < LEAST_IN_TRIAL * self._speech:

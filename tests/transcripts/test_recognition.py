@@ -141,12 +141,19 @@ def test_what_always_fails_costs_only_the_words_around_it(whisper):
 
 
 def test_a_model_that_keeps_failing_is_given_up_early_until_another_is_chosen(whisper):
-    whisper.fault = looped
+    whisper.fault, whisper.guesses = looped, {"cy": 1.0}
     garbled = dictated(Span(0, WHOLE.end // 2))
     assert not garbled.words and len(whisper.clips) <= 8
     assert dictated(known=garbled) == garbled and whisper.loads == 1
     whisper.fault = lambda words, clip, context: words
     assert sentences(dictated(known=garbled, model="small")) == SCRIPT
+
+
+@pytest.mark.parametrize(("spoken", "usual"), [("en", None), ("cy", "cy")])
+def test_a_known_language_has_no_trial_but_garbled_speech_is_not_retried(whisper, spoken, usual):
+    whisper.fault, whisper.guesses = looped, {spoken: 1.0}
+    assert not dictated(usual_language=usual).words
+    assert len(whisper.clips) > 8 and sum(clip.length for clip in whisper.clips) < 1.2 * WHOLE.length
 
 
 def test_only_newly_wanted_speech_is_recognised(whisper):
