@@ -30,7 +30,8 @@ from bnsumd.transcripts.transcript import Word
 
 CONTEXT = samples(30)  # what the model was trained on
 FRAME = samples(0.02)  # of the encoder's output
-SILENCE = samples(1)  # after a clip, without which the model does not stop
+SILENCE = samples(0.5)  # after a clip, without which the model does not stop
+FADE = samples(0.25)  # into that silence; the model goes on guessing after a word that breaks off
 WIDEST_SHORT = 768  # `small`; wider models are reported to need their whole context
 BATCH = 18_000 * 512**2  # frames times the square of the width, which memory grows with: 360 s for `base`
 STRIDE = 2  # frames that the decoder reads as one; with more, it mishears
@@ -61,7 +62,8 @@ class Whisper:
 
     def encode(self, clip: Samples, context: int = 0) -> Samples:
         """`context` is the length to fill with silence. More costs more, and fails in other ways."""
-        return self._encode(clip, min(CONTEXT, max(len(clip) + SILENCE, context, self.least_context)))
+        faded = clip * np.minimum(1, np.arange(len(clip), 0, -1, dtype=np.float32) / FADE) ** 2
+        return self._encode(faded, min(CONTEXT, max(len(clip) + SILENCE, context, self.least_context)))
 
     def languages(self, encoded: Sequence[Samples]) -> dict[str, float]:
         """The probability of each, on average over the clips. A short one tells little, so counts little."""

@@ -15,7 +15,7 @@ LONGEST_PHRASE = samples(10)
 LEAST_SPEECH = samples(0.7)  # the model invents words for less
 APART = samples(2)  # no window goes on across a longer pause
 MARGIN = samples(0.15)
-LOOK_AHEAD = samples(1.2)
+LOOK_AHEAD = samples(1)
 
 
 @dataclass(frozen=True, slots=True)

@@ -35,7 +35,7 @@ def test_a_clip_that_condenses_to_as_many_frames_as_mel_bands_is_heard_like_any_
     whisper, audio = Whisper(whisper_model("base")), np.concatenate(list(blocks(sample.EVENING)))
     first = json.loads(sample.EVENING.with_suffix(".json").read_text())["sentences"][0]
     start = audio[samples(first["start"]) :]
-    awkward, plain = (whisper.encode(start[: samples(length)]) for length in (2.2, 2.24))
+    awkward, plain = (whisper.encode(start[: samples(length)]) for length in (2.7, 2.74))
     ((_, heard),), ((_, expected),) = (whisper.decode([one], "en", 9) for one in (awkward, plain))
     assert len(awkward) == 2 * 80 and heard.words[0].text == expected.words[0].text
     assert heard.log_probabilities[0] == pytest.approx(expected.log_probabilities[0], abs=0.7)
