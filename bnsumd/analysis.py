@@ -47,7 +47,9 @@ class Story:
     confidence: float = 1.0  # 0 to 1: that this is a story, or that a sentence belongs in the summary
     title: str = ""
     text: str = ""  # the words of the lead, where there is a transcript
-    meaning: str = ""  # of those words, packed; only for telling whether two leads are one story
+    # These two sum up the lead and its report, and serve only to link the story to others.
+    meaning: str = ""  # a packed vector
+    keywords: str = ""  # stems, the weightiest first
 
     @property
     def lead(self) -> Span:

@@ -18,24 +18,28 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import average_precision_score
 
 from bnsumd import pipeline
+from bnsumd.analysis import Story
 from bnsumd.repeats.links import Lead, Pairs, Weights
-from bnsumd.repeats.meanings import pack, unit_rows, unpack
+from bnsumd.repeats.meanings import unit_rows, unpack, with_description
 from bnsumd.span import RATE, Span
+from training import invented
 from training.corpus import episodes
 from training.workshop import Workshop, is_held_out, rundowns
 
+EVENT = ["days apart", "one source", "length"]
 FEATURES = {
     "event": {
-        "words": ["particulars", "days apart", "one source"],
-        "meaning": ["meaning", "days apart", "one source"],
-        "both": ["particulars", "meaning", "days apart", "one source"],
+        "words": ["particulars", "action", *EVENT],
+        "meaning": ["meaning", *EVENT],
+        "both": ["particulars", "meaning", *EVENT],
     },
     "subject": {
-        "words": ["words", "names"],
-        "meaning": ["meaning"],
-        "both": ["words", "names", "meaning"],
+        "words": ["words", "names", "runs on"],
+        "meaning": ["meaning", "runs on"],
+        "both": ["words", "names", "meaning", "runs on"],
     },
 }
+DOUBT = 0.05  # with more, a lead may be the rest of the story before it, and so no second telling of that
 DAYS_BEFORE = 2
 BULLETIN = 6  # stories at least, for their order to say what an editor thinks of them
 
@@ -61,35 +65,61 @@ def pool_of(name):
     return f"{programme} {when}" if station and not station[0].isdigit() else None
 
 
-def labelled(episode, text, meaning, event):
+def labelled(episode, story, event, is_next=False):
     programme, when, *station = episode.name.split("-")
     hour = datetime.fromisoformat(when).replace(tzinfo=UTC).timestamp() / 3600
-    return Labelled(Lead(text, meaning, hour, station[0] if station else programme), event)
+    return Labelled(Lead.of(story, hour, station[0] if station else programme, is_next), event)
+
+
+def alone(text, encoder):
+    """A lead without the words of its report, as Whisper leaves it."""
+    return with_description(Story(0, (), 0, text=text), "", encoder)
 
 
 def true_leads(episode, encoder):
     for story in episode.truth["stories"]:
         end = max(story["lead_end"], story.get("gist", [0, 0])[1])
         if text := episode.transcript.text(Span.from_seconds(story["start"], end)):
-            yield labelled(episode, text, pack(encoder([text])[0], encoder.name), story["topic"])
+            yield labelled(episode, alone(text, encoder), story["topic"])
 
 
 def found_leads(episode, reader):
-    """The pipeline's, each labelled by the true story that its middle lies in."""
-    options = pipeline.Options(for_edition=True)
-    for story in pipeline.find_stories(episode.diarization, episode.transcript, options, reader).stories:
-        middle = (story.start + story.lead.end) / 2 / RATE
-        if story.text and (begun := [each for each in episode.truth["stories"] if each["start"] <= middle]):
-            yield labelled(episode, story.text, story.meaning, begun[-1]["topic"])
+    """The pipeline's, each labelled by the first gist that it holds, or else by the story at its middle."""
+    options, truth = pipeline.Options(for_edition=True), episode.truth["stories"]
+    found = pipeline.find_stories(episode.diarization, episode.transcript, options, reader).stories
+    gists = [(Span.from_seconds(*each["gist"]), each) for each in truth]
+    is_next = False
+    for story in found:
+        told = [each for gist, each in gists if story.lead.overlap(gist) > 0.8 * gist.length]
+        begun = [each for each in truth if each["start"] <= (story.start + story.lead.end) / 2 / RATE]
+        if own := story.text and (told or begun[-1:]):
+            yield labelled(episode, story, own[0]["topic"], is_next)
+        is_next = bool(own)
 
 
-def fit_gravity(shows, encoder_name, size):
-    """The mean meaning, and a ridge regression from what is left of one to how early its story comes."""
-    bulletins = [leads for leads in shows if len(leads) >= BULLETIN]
-    meanings = unpack([each.lead.meaning for leads in bulletins for each in leads], encoder_name, size)
-    earliness = np.concatenate([np.linspace(0.5, -0.5, len(leads)) for leads in bulletins])
-    centre = meanings.mean(0)
-    return centre, Ridge(alpha=5, fit_intercept=False).fit(unit_rows(meanings - centre), earliness).coef_
+def invented_leads(programme):
+    leads = []
+    for mark, text in programme.lines:
+        if "story" in mark:
+            leads.append(text)
+        elif leads and "lead" in mark:
+            leads[-1] += f" {text}"
+    return [text.replace(invented.LINK, " ") for text in leads]
+
+
+def fit_gravity(shows, encoder):
+    """The real shows' mean meaning, and a ridge regression from the rest of one to how early its story comes.
+
+    The model-written programmes add many more kinds of light item.
+    """
+    size = encoder(["news"]).shape[1]
+    real = [unpack([each.lead.meaning for each in leads], encoder.name, size) for leads in shows]
+    written = map(encoder, map(invented_leads, invented.programmes().values()))
+    bulletins = [meanings for meanings in (*real, *written) if len(meanings) >= BULLETIN]
+    earliness = np.concatenate([np.linspace(0.5, -0.5, len(meanings)) for meanings in bulletins])
+    centre = np.vstack(real).mean(0)
+    model = Ridge(alpha=20, fit_intercept=False).fit(unit_rows(np.vstack(bulletins) - centre), earliness)
+    return centre, model.coef_
 
 
 def examples(pools, weights):
@@ -113,6 +143,8 @@ def examples(pools, weights):
 
 
 def fit_regression(table, level, names):
+    if "runs on" not in names:
+        table = {name: values[table["runs on"] < DOUBT] for name, values in table.items()}
     inputs = np.stack([table[name] for name in names], axis=1).astype(float)
     spread = inputs.std(0)
     model = LogisticRegression(C=0.3, max_iter=1000).fit(inputs / spread, table[level])
@@ -127,7 +159,7 @@ def fit_regression(table, level, names):
 def fit(shows, reader):
     encoder = reader.encoder
     true = {episode.name: list(true_leads(episode, encoder)) for episode in shows}
-    centre, gravity = fit_gravity(true.values(), encoder.name, encoder(["news"]).shape[1])
+    centre, gravity = fit_gravity(true.values(), encoder)
     weights = Weights(
         encoder=encoder.name,
         centre=centre.astype(float).round(4).tolist(),

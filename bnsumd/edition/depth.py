@@ -21,19 +21,22 @@ from bnsumd.repeats.adverts import (
 from bnsumd.span import Span, merge, samples
 
 READ_ALONE = samples(25)  # what counts as the lead of a story with no report
+HIDDEN = 0.08  # such a lead is not cut short if another story starts in it with this chance
 BREATH = samples(0.25)  # kept beside speech, so that a fade touches no word
 NEARBY = samples(5)
 
 
-def at_depth(story: Story, analysis: Analysis, depth: Depth) -> Story:
-    """The story with only those stops that `depth` allows."""
-    end = least = shortest(story).end
+def at_depth(story: Story, analysis: Analysis, depth: Depth, told: float = 0) -> Story:
+    """The story with only those stops that `depth` allows, and by which the news has the chance `told`."""
+    sure = (stop.at for stop in story.stops if stop.told >= told and stop.certainty > 0.5)
+    first = next(sure, story.lead.end) if told else 0
+    end = least = max(first, shortest(story).end)
     if depth != "headline":
         end = story.lead.end
-        if _is_read_alone(story, analysis):
+        if _is_read_alone(story, analysis) and not _may_hide_another(story, analysis):
             ends = [stop.at for stop in story.stops if stop.at >= least]
             end = min(ends, key=lambda at: abs(at - story.start - READ_ALONE))
-    return replace(story, stops=tuple(stop for stop in story.stops if stop.at <= end))
+    return replace(story, stops=tuple(stop for stop in story.stops if first <= stop.at <= end))
 
 
 def in_full(story: Story, analysis: Analysis, repeats: Sequence[Repeat]) -> list[Span]:
@@ -64,6 +67,13 @@ def _is_read_alone(story: Story, analysis: Analysis) -> bool:
     others = [turn.span for turn in turns_in(analysis, whole) if not (turn.anchor or turn.voice in readers)]
     adverts = sum(span.overlap(advert) for span in others for advert in analysis.adverts)
     return sum(span.overlap(whole) for span in others) - adverts < IDENT
+
+
+def _may_hide_another(story: Story, analysis: Analysis) -> bool:
+    """Whether the words leave a chance that the reader goes on to a story that was not found."""
+    return bool(story.text) and any(
+        doubt.chance >= HIDDEN and doubt.span.overlap(story.lead) for doubt in analysis.doubts
+    )
 
 
 def _is_break(repeat: Repeat, repeats: Sequence[Repeat], analysis: Analysis) -> bool:

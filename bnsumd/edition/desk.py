@@ -8,14 +8,13 @@ import numpy as np
 from bnsumd.clips.budget import shortest
 from bnsumd.diarization.features import Floats
 from bnsumd.edition.candidates import HOUR, Candidate
-from bnsumd.repeats.links import FEWEST_TERMS, Lead, kinship, link
+from bnsumd.repeats.links import FEWEST_TERMS, Lead, between, link
 from bnsumd.repeats.wording import Wording, wording
 from bnsumd.span import Span
-from bnsumd.store.fates import PastStory
+from bnsumd.store.fates import CHOSEN, PastStory
 
 ON_ONE_SUBJECT = 0.5  # the least chance at which two leads count as being on one subject
-# The same for two leads in a row; it is lower, as the second need not name the subject again.
-NEIGHBOURS = 0.3
+NEIGHBOURS = 0.8  # the same for a lead to be tied to the one before it
 
 
 class Desk:
@@ -23,12 +22,14 @@ class Desk:
         """`waiting` has each recording's stories together, in their order."""
         self.waiting, self._past = waiting, past
         self._rows = {each: row for row, each in enumerate(waiting)}
-        self._leads = [
-            Lead(each.story.text, each.story.meaning, each.told_at / HOUR, each.source.name)
-            for each in waiting
-        ] + [Lead(each.story.text, each.story.meaning, each.aired_at / HOUR, each.source) for each in past]
-        self.links = link(self._leads)
         self._before = {b: a for a, b in pairwise(waiting) if a.recording is b.recording}
+        leads = [
+            Lead.of(each.story, each.told_at / HOUR, each.source.name, each in self._before)
+            for each in waiting
+        ] + [Lead.of(each.story, each.aired_at / HOUR, each.source) for each in past]
+        self.links = link(leads)
+        self._sources = np.array([each.source for each in leads])
+        self._is_unheard = np.array([True] * len(waiting) + [each.fate != CHOSEN for each in past])
 
     def wording(self, telling: Candidate) -> Wording:
         return self.links.wordings[self._rows[telling]]
@@ -51,13 +52,26 @@ class Desk:
         return float(self.links.subject[self._rows[one], self._rows[other]])
 
     def kinship(self, groups: Sequence[Sequence[Candidate]]) -> Floats:
-        """How near each group's subject is to each other group's, from 0 to 1."""
-        return kinship(self.links, list(map(self._rows_of, groups)))
+        """For each two groups, the mean chance that their leads are on one subject."""
+        return between(self.links.subject, list(map(self._rows_of, groups)))
+
+    def sameness(self, groups: Sequence[Sequence[Candidate]]) -> Floats:
+        """For each two groups, the mean chance that their leads tell one event."""
+        return between(self.links.event, list(map(self._rows_of, groups)))
+
+    def shared(self, tellings: Sequence[Candidate]) -> float:
+        """The chance that a subject is waiting in two sources, by its strongest link between any."""
+        rows, count = self._rows_of(tellings), len(self.waiting)
+        is_across = self._sources[rows, None] != self._sources[:count]
+        return float((self.links.subject[rows, :count] * is_across).max())
 
     def leans_on(self, telling: Candidate) -> Candidate | None:
-        """The story just before it, if that is on the same subject. The lead may make no sense without it."""
-        before = self._before.get(telling)
-        return before if before and self.subject_chance(before, telling) >= NEIGHBOURS else None
+        """The story just before it, if that is on the same subject. The lead may make no sense without it.
+
+        A doubtful start needs less evidence, since it may be the middle of that story.
+        """
+        before, least = self._before.get(telling), NEIGHBOURS * telling.story.confidence**2
+        return before if before and self.subject_chance(before, telling) >= least else None
 
     def past_like(self, tellings: Sequence[Candidate], least: float) -> dict[PastStory, float]:
         """The past stories that have at least this chance of telling the same event."""
@@ -65,10 +79,10 @@ class Desk:
         return {self._past[n]: float(chances[n]) for n in np.flatnonzero(chances >= least).tolist()}
 
     def carriers(self, tellings: Sequence[Candidate], least: float) -> dict[str, float]:
-        """By source, the chance that it has carried the event, now or before."""
-        chances = self.links.event[self._rows_of(tellings)].mean(axis=0)
+        """By source, the chance that it has carried the event, in a story that has not played."""
+        chances = self.links.event[self._rows_of(tellings)].mean(axis=0) * self._is_unheard
         rows = sorted(np.flatnonzero(chances >= least), key=lambda row: chances[row])
-        doubtful = {self._leads[row].source: float(chances[row]) for row in rows}
+        doubtful = {str(self._sources[row]): float(chances[row]) for row in rows}
         return doubtful | {each.source.name: 1 for each in tellings}
 
     def retold(self, earlier: Sequence[Candidate], later: Sequence[Candidate]) -> float | None:

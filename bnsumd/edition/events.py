@@ -2,9 +2,11 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import dropwhile, pairwise, takewhile
+
+import numpy as np
 
 from bnsumd.analysis import Stop, Story
 from bnsumd.clips.budget import TOO_SHORT, shortest
@@ -12,13 +14,14 @@ from bnsumd.edition.candidates import HOUR, Candidate, cite
 from bnsumd.edition.desk import Desk
 from bnsumd.edition.values import Reason
 from bnsumd.repeats.adverts import ANOTHER_DAY
-from bnsumd.repeats.links import FEWEST_TERMS, grouped
+from bnsumd.repeats.links import FEWEST_TERMS, Chances, grouped
 from bnsumd.repeats.wording import has_new_figure, novelty, wording
 from bnsumd.span import Span, samples
 from bnsumd.store.fates import CHOSEN, PastStory
 
 # Chances that two leads tell one event. A lost story is worse than a repeat, and a big story worst of all.
-POSSIBLE, PROBABLE, SURE = 0.15, 0.3, 0.8
+POSSIBLE, PROBABLE, SURE = 0.15, 0.35, 0.75
+RELIABLE = 0.6  # a second telling may play if the best is less likely than this to tell its news
 NEW = 0.7  # a sentence adds something if this share of its words, by weight, is new
 UNTOLD = 0.65  # a lead does not tell a gist if it lacks this share of the gist's words
 REREAD = 1 / 3  # a gist with a smaller share of new words is the earlier one read again
@@ -26,6 +29,7 @@ LATER = 6 * HOUR  # after this, a telling may hold news that an earlier one coul
 LONGEST_ADDITION = samples(20)
 OPENING = 10  # the number of stems within which a lead that stands alone says what it is about
 BRISK = 15  # seconds: a lead that takes longer to tell its news is the worse for it
+CAUTION = 4  # a telling's merit falls with this power of the chance that it tells its news at all
 UNWANTED: tuple[Reason, ...] = ("dropped", "muted")
 
 
@@ -35,12 +39,15 @@ class Event:
     playing: list[Candidate] = field(default_factory=list)  # several only if the owner keeps several
 
 
+def has_several_sources(tellings: Iterable[Candidate]) -> bool:
+    return len({each.source for each in tellings}) > 1
+
+
 def find_events(desk: Desk, language: str) -> list[Event]:
     """Every telling that is not to play gets a refusal, or becomes a version of one that is."""
-    count = len(desk.waiting)
     events = [
         Event(tellings)
-        for rows in grouped(desk.links.event[:count, :count], PROBABLE)
+        for rows in grouped(_chances(desk), PROBABLE)
         for tellings in _stages(
             sorted((desk.waiting[row] for row in rows), key=lambda each: each.told_at), desk
         )
@@ -55,22 +62,32 @@ def find_events(desk: Desk, language: str) -> list[Event]:
     for event in events:
         if event.playing:
             _present(event, desk, event_of)
-    for each in reversed(desk.waiting):  # a preferred follow-up brings its story along
-        if each.preferred and each.follows:
-            each.follows.preferred = True
+    _count_doubts_once([event for event in events if event.playing], desk)
+    for each in reversed(desk.waiting):  # a preferred or big follow-up brings its story along
+        if story := each.follows:
+            story.preferred, story.reach = story.preferred or each.preferred, max(story.reach, each.reach)
     return events
+
+
+def _chances(desk: Desk) -> Chances:
+    """Two parts of one show's coverage differ by design, so that must not keep either from its event."""
+    ids = np.array([each.recording.id for each in desk.waiting])
+    neutral = (ids[:, None] == ids) * np.float16(0.95 * PROBABLE)
+    return np.asarray(np.maximum(desk.links.event[: len(ids), : len(ids)], neutral), np.float16)
 
 
 def _stages(tellings: Sequence[Candidate], desk: Desk) -> list[list[Candidate]]:
     """Splits similar tellings into separate events, where a later one is a follow-up and no retelling."""
 
-    def leaves_untold(later: Candidate, earlier: Candidate) -> bool:
-        known = desk.wording(later)
-        return (
+    def moves_on(later: Candidate, stage: Sequence[Candidate]) -> bool:
+        """What several sources told is too big to give way to a doubtful retelling, whatever its words."""
+        known, is_big = desk.wording(later), has_several_sources(stage)
+        return all(
             later.told_at - earlier.told_at >= LATER
             and desk.event_chance(earlier, later) < SURE
             and desk.wording(earlier).language == known.language
-            and novelty(desk.gist(earlier), known.stems) >= UNTOLD
+            and (is_big or novelty(desk.gist(earlier), known.stems) >= UNTOLD)
+            for earlier in stage
         )
 
     stages, sequels = [[tellings[0]]], []
@@ -78,7 +95,7 @@ def _stages(tellings: Sequence[Candidate], desk: Desk) -> list[list[Candidate]]:
         # No editor tells one event twice in a row.
         if (before := desk.leans_on(each)) and before in tellings and desk.event_chance(before, each) < SURE:
             sequels.append([each])
-        elif all(leaves_untold(each, earlier) for earlier in stages[-1]):
+        elif moves_on(each, stages[-1]):
             stages.append([each])
         else:
             stages[-1].append(each)
@@ -110,7 +127,7 @@ def _has_moved_on(telling: Candidate, event: Event, heard: Mapping[PastStory, fl
         return False
     # No bulletin opens with yesterday's news, and seldom do several take up old news at once.
     opens = any(each.place == 0 and each.recording.analysis.stories[1:] for each in event.tellings)
-    is_big = opens or len({each.source for each in event.tellings}) > 1
+    is_big = opens or has_several_sources(event.tellings)
     if (opens and since >= ANOTHER_DAY) or (is_big and max(heard.values()) < SURE):
         return True
     # A rising death toll or the day's share prices are new figures in otherwise the same words.
@@ -123,21 +140,21 @@ def _best_first(event: Event, desk: Desk, language: str) -> list[Candidate]:
     allowed = [each for each in event.tellings if not each.refusal]
     if len(allowed) < 2:
         return allowed
-    newest = allowed[-1]
     agreed = Counter(stem for each in event.tellings for stem in desk.wording(each).stems)
 
     def is_outdated(telling: Candidate) -> bool:
-        """A much newer telling outdates it if that has a new figure, or may well tell the next event."""
-        return newest.told_at - telling.told_at >= LATER and (
-            desk.event_chance(telling, newest) < SURE
-            or has_new_figure(desk.gist(newest), desk.wording(telling).stems)
+        """Much newer tellings outdate it if the newest has a new figure, or all may tell the next event."""
+        newer = [each for each in allowed if each.told_at - telling.told_at >= LATER]
+        return bool(newer) and (
+            all(desk.event_chance(telling, each) < SURE for each in newer)
+            or has_new_figure(desk.gist(newer[-1]), desk.wording(telling).stems)
         )
 
     def merit(telling: Candidate) -> float:
         """A lead is better the more it has of the words that the tellings share, above all in its opening."""
         story, stems = telling.story, desk.wording(telling).stems
         shared = [weight * (agreed[stem] / len(event.tellings)) ** 2 for stem, weight in stems.items()]
-        merit = (1 + sum(shared[:OPENING]) + sum(shared)) * (story.confidence + 0.1)
+        merit = (1 + sum(shared[:OPENING]) + sum(shared)) * _tells_news(story) ** CAUTION
         merit *= math.pow(telling.source.weight / max(shortest(story).seconds, BRISK), 0.25)
         if telling.source.depth in ("fill", "full"):
             merit *= math.pow(Span(story.start, story.end).seconds, 0.25)
@@ -147,6 +164,16 @@ def _best_first(event: Event, desk: Desk, language: str) -> list[Candidate]:
         return not is_outdated(each), desk.wording(each).language == language, merit(each), each.told_at
 
     return sorted(allowed, key=quality, reverse=True)
+
+
+def _tells_news(story: Story) -> float:
+    """The chance that a lead says what happened. A doubtful or short one is often a teaser or a fragment.
+
+    The figures are those of a logistic regression on the leads of real episodes that the finder had not met.
+    """
+    sureness = story.confidence / (1.01 - story.confidence)
+    odds = math.pow(sureness, 0.6) * math.pow(story.lead.seconds / 13, 1.4)
+    return odds / (1 + odds)
 
 
 def _hear_every_source(choices: Mapping[Event, Sequence[Candidate]]) -> None:
@@ -166,15 +193,31 @@ def _present(event: Event, desk: Desk, event_of: Mapping[Candidate, Event]) -> N
     best = event.playing[-1]
     best.versions = tuple(each for each in event.tellings if each not in event.playing)
     best.preferred = any(each.preferred for each in event.tellings)
-    best.worth = max(each.worth for each in event.tellings)
+    best.worth = max(each.worth for each in event.tellings) * _tells_news(best.story)
     best.reach = sum(desk.carriers(event.tellings, POSSIBLE).values()) - 1
     if not (best.mark or best.versions) and (before := desk.leans_on(best)):
         best.follows = next(iter(event_of[before].playing), None)
     for each in sorted(best.versions, key=lambda each: desk.event_chance(best, each)):
-        is_current = not each.refusal and best.told_at - each.told_at < LATER
-        if is_current and desk.event_chance(best, each) < SURE and (addition := _addition(each, best, desk)):
-            each.follows, each.addition = best, addition
+        chance = desk.event_chance(best, each)
+        if each.refusal or best.told_at - each.told_at >= LATER:
+            continue
+        # Three tellings may hide a big event that would go untold, which is worse than a repeat.
+        if event.tellings[2:] and chance * _tells_news(best.story) < RELIABLE < _tells_news(each.story):
+            each.addition = each.story
+        elif chance < SURE:
+            each.addition = _addition(each, best, desk)
+        if each.addition:
+            each.follows = best
             break
+
+
+def _count_doubts_once(events: Sequence[Event], desk: Desk) -> None:
+    """If two events may be one, only the greater counts as carried twice. The other may be a repeat."""
+    events = sorted(events, key=lambda event: event.playing[-1].rank, reverse=True)
+    chances = np.tril(desk.sameness([event.tellings for event in events]), -1).max(axis=1, initial=0)
+    for event, chance in zip(events, chances, strict=True):
+        if chance >= POSSIBLE and not has_several_sources(event.tellings):
+            event.playing[-1].reach = 0
 
 
 def _addition(telling: Candidate, first: Candidate, desk: Desk) -> Story | None:

@@ -9,7 +9,7 @@ that wants no more stops asking, which passes its share on to the others.
 import heapq
 from collections import defaultdict, deque
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from bnsumd.analysis import Story
 from bnsumd.clips.budget import share_time, shortest
@@ -17,9 +17,12 @@ from bnsumd.clips.layout import GAP
 from bnsumd.edition.candidates import Candidate
 from bnsumd.edition.depth import at_depth, in_full
 from bnsumd.edition.values import Aired, Chime, Reason, SourcePolicy
-from bnsumd.span import RATE, Span, samples
+from bnsumd.span import RATE, Span
 
-AMPLE = samples(22)  # a top story plays at least to its last sure stop within this length
+# With words, a clip plays until the finder gives its news one of these chances of having been told.
+# In real programmes, the gist has played by then in 87% and in 98% of leads.
+TOLD, SURELY_TOLD = 0.8, 0.98
+BIG = 0.3  # the reach from which a story must be surely told
 HEARINGS = 0.5  # at most this share of the time goes to giving every source one story first
 
 
@@ -171,14 +174,12 @@ def _is_in_full(candidate: Candidate, brief: bool) -> bool:
 
 
 def _lead(candidate: Candidate, brief: bool) -> Story:
-    """The lead, with only the stops at which a clip may end. Top news is not cut down to a teaser."""
-    story = candidate.addition or at_depth(
-        candidate.story, candidate.recording.analysis, candidate.source.depth
+    """The lead, with only the stops at which a clip may end. With words, none is cut down to a teaser."""
+    story, depth = candidate.story, candidate.source.depth
+    told = SURELY_TOLD if candidate.reach >= BIG and depth != "headline" else TOLD
+    return candidate.addition or at_depth(
+        story, candidate.recording.analysis, depth, told if story.text and not brief else 0
     )
-    if brief or not (candidate.subject and candidate.subject.is_top and candidate.reach >= 1):
-        return story
-    ample = [stop.at for stop in story.stops if stop.certainty > 0.5 and stop.at - story.start <= AMPLE]
-    return replace(story, stops=tuple(stop for stop in story.stops if stop.at >= max(ample, default=0)))
 
 
 def _least(candidate: Candidate, brief: bool) -> list[Span]:

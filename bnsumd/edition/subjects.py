@@ -6,17 +6,20 @@ from collections.abc import Sequence
 
 from bnsumd.edition.candidates import DAY, HOUR, Candidate, mentioned
 from bnsumd.edition.desk import ON_ONE_SUBJECT, Desk
-from bnsumd.edition.events import LATER, SURE, Event
-from bnsumd.edition.values import SourcePolicy, Subject
+from bnsumd.edition.events import LATER, SURE, Event, has_several_sources
+from bnsumd.edition.values import SourcePolicy, Subject, WaitingRecording
 from bnsumd.repeats.links import grouped
 from bnsumd.span import Span
 
-SUBJECT, RELATED = 0.6, 0.2  # the least kinship within a subject, and of subjects that play side by side
+SHARED = 0.2  # with this chance that several sources carry it, a subject may take a free place at the top
+SUBJECT, RELATED = 0.4, 0.15  # the least kinship within a subject, and of subjects that play side by side
 TOP = 5  # the most subjects that count as top news
 LAST_EDITION = DAY + 12 * HOUR  # what is older would have been in an earlier daily edition
 CARRIED = 0.5  # a source adds this to a subject's size by carrying it, and 1 more by opening with it
 LONG_STORY = 120  # seconds at which a story's length adds half of the most that it can
-GRAVITY = 1.0  # the weight of gravity, which is how early editors tend to put such news
+GRAVITY = 1.5  # the weight of gravity, which is how early editors tend to put such news
+HIGH = 0.6  # a story with this worth ran near the top of a recent bulletin
+LIGHT = -0.05  # with less gravity than this, a subject is a light item
 
 Events = Sequence[Event]
 
@@ -54,10 +57,22 @@ def arrange(events: Events, desk: Desk, now: float) -> list[Candidate]:
 
 
 def _ranked(subjects: Sequence[Events], desk: Desk) -> list[Events]:
-    """The biggest that several sources carry come first. After those, related ones stay together."""
+    """First what several sources carry or may carry, and light items last. Related ones stay together."""
     subjects = sorted(subjects, key=lambda own: _size(_tellings(own), desk), reverse=True)
-    top = [own for own in subjects if _is_big(_tellings(own))][:TOP]
-    rest = [own for own in subjects if own not in top]
+    top = [own for own in subjects if _is_big(_tellings(own))]
+    top = [*top, *(own for own in subjects if own not in top and desk.shared(_tellings(own)) >= SHARED)][:TOP]
+    turns: dict[WaitingRecording, int] = {}
+
+    def place(own: Events) -> tuple[float, ...]:
+        """Lesser news keeps its own editor's order, in which one item often leads into the next."""
+        tellings, first = _tellings(own), _openers(own)[0]
+        if not _is_big(tellings) and (gravity := desk.gravity(tellings)) < LIGHT:
+            return 2, -gravity
+        if _is_big(tellings) or any(each.worth * each.source.weight >= HIGH for each in tellings):
+            return (0,)
+        return 1, turns.setdefault(first.recording, len(turns)), first.story.start
+
+    rest = sorted((own for own in subjects if own not in top), key=place)
     related = grouped(desk.kinship(list(map(_tellings, rest))), RELATED) if rest else []
     return top + [rest[index] for group in related for index in group]
 
@@ -72,7 +87,7 @@ def _openers(events: Events) -> list[Candidate]:
 
 
 def _is_big(tellings: Sequence[Candidate]) -> bool:
-    return len({each.source for each in tellings}) > 1 or any(each.preferred for each in tellings)
+    return has_several_sources(tellings) or any(each.preferred for each in tellings)
 
 
 def _size(tellings: Sequence[Candidate], desk: Desk) -> tuple[bool, float]:

@@ -8,30 +8,43 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.sparse import csr_array, diags_array, vstack
+from scipy.sparse import csr_array, diags_array
 from scipy.spatial.distance import squareform
+from scipy.special import expit
 
+from bnsumd.analysis import Story
 from bnsumd.diarization.features import Floats
 from bnsumd.repeats.meanings import unit_rows, unpack
-from bnsumd.repeats.wording import Wording, wording
+from bnsumd.repeats.wording import KEYWORDS, Wording, wording
 
 Chances = NDArray[np.float16]
 Level = Literal["event", "subject"]
 # What a pair has to go by: words in one language, meanings in any, or both.
 Evidence = Literal["words", "meaning", "both"]
-Feature = Literal["words", "particulars", "names", "meaning", "days apart", "one source", "bias"]
+Feature = Literal[
+    "words",
+    "particulars",
+    "names",
+    "action",
+    "meaning",
+    "days apart",
+    "one source",
+    "runs on",
+    "length",
+    "bias",
+]
 Regression = Mapping[Feature, float]
 
 SLIGHT = 4.0  # the least squared length of a lead's weights, so that a few shared words are no perfect match
+BY_RANK = [2 / (1 + rank / 4) ** 0.5 for rank in range(KEYWORDS)]  # the weights of a story's keywords
 FEWEST_TERMS = 5  # a lead with fewer is mostly a daily formula, and is linked to no other
 ROUTINE = 0.5  # how fast a word loses weight as one source uses it in more leads
-KIN = 0.05  # a lead lends its words to another if they have this chance of sharing a subject
 FURTHEST_HOURS = 72
 BLOCK = 256  # leads that are compared with the rest at a time
 
@@ -51,6 +64,13 @@ class Lead:
     meaning: str = ""
     hour: float = 0  # from any fixed time
     source: str = ""
+    keywords: str = ""  # of its whole story; without them, those of `text` count
+    runs_on: float = 0  # the chance that it is only the rest of the story that is before it in the list
+
+    @classmethod
+    def of(cls, story: Story, hour: float, source: str, is_next: bool = False) -> Self:
+        """`is_next` says that the story before it in the list also ran just before it."""
+        return cls(story.text, story.meaning, hour, source, story.keywords, is_next * (1 - story.confidence))
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,9 +79,6 @@ class Links:
 
     event: Chances
     subject: Chances
-    # Unit rows of each lead's words, with those of the leads that seem to be on its subject. Two leads on one
-    # subject may share no word, and yet both share many with a third.
-    contexts: csr_array
     gravity: Floats  # above 0 for hard news, and below it for a light item; 0 without a meaning
     wordings: Sequence[Wording]
 
@@ -70,23 +87,19 @@ def link(leads: Sequence[Lead], weights: Weights | None = None) -> Links:
     weights = weights or fitted()
     pairs = Pairs(leads, weights)
     event, subject = np.zeros((2, len(leads), len(leads)), np.float16)
-    kin = []
     for first in range(0, len(leads), BLOCK):
         rows = slice(first, first + BLOCK)
         features = pairs.features(rows)
         event[rows] = pairs.chances(rows, features, weights.links["event"])
         subject[rows] = np.maximum(event[rows], pairs.chances(rows, features, weights.links["subject"]))
-        kin.append(csr_array(np.where(subject[rows] >= KIN, subject[rows], 0).astype(np.float32)))
-    contexts = _unit(vstack(kin) @ pairs.words, least=1)
-    gravity = pairs.centred @ np.array(weights.gravity, np.float32)
-    return Links(event, subject, contexts, gravity, pairs.wordings)
+    return Links(event, subject, pairs.centred @ np.array(weights.gravity, np.float32), pairs.wordings)
 
 
-def kinship(links: Links, groups: Sequence[Sequence[int]]) -> Floats:
-    """From 0 to 1: how alike the contexts of each group's leads are to those of each other group's."""
+def between(chances: Chances, groups: Sequence[Sequence[int]]) -> Floats:
+    """The mean chance between the leads of each group and those of each other group."""
     members = _matrix([dict.fromkeys(group, 1 / len(group)) for group in groups])
-    means = members @ links.contexts[[index for group in groups for index in group]]
-    return np.asarray((means @ means.T).toarray().clip(0, 1), np.float32)
+    rows = [index for group in groups for index in group]
+    return np.asarray(members @ (members @ chances[np.ix_(rows, rows)].astype(np.float32)).T).clip(0, 1)
 
 
 def grouped(chances: Chances | Floats, least: float) -> list[list[int]]:
@@ -104,41 +117,52 @@ class Pairs:
     """Compares every lead with every other."""
 
     def __init__(self, leads: Sequence[Lead], weights: Weights) -> None:
-        self.wordings = [wording(lead.text) for lead in leads]
+        count = len(leads)
+        self.wordings = wordings = [wording(lead.text) for lead in leads]
         self._sources = _numbered([lead.source for lead in leads])
-        stems = _matrix([each.stems for each in self.wordings])
-        self.words, self._particulars = _unit(stems), _unit(_less_routine(stems, self._sources))
-        named = [
-            {stem: weight * (stem in each.named) for stem, weight in each.stems.items()}
-            for each in self.wordings
-        ]
-        self._names = _unit(_matrix(named), least=1)
-        self._names.eliminate_zeros()
+        ranked = (lead.keywords.split() or each.keywords for lead, each in zip(leads, wordings, strict=True))
+        table = _matrix(  # as one, so that the three have the same columns
+            [dict(zip(stems, BY_RANK, strict=False)) for stems in ranked]
+            + [{stem: each.stems[stem] for stem in sorted(each.named)} for each in wordings]
+            + [each.stems for each in wordings]
+        )
+        keywords, names, stems = (table[first : first + count] for first in (0, count, 2 * count))
+        self._words, self._particulars = _unit(keywords), _unit(_less_routine(keywords, self._sources))
+        self._action = _unit(stems - names)  # the lead's words besides its names
+        self._names, self._said = _unit(names, least=1), keywords + stems
         meanings = unpack([lead.meaning for lead in leads], weights.encoder, len(weights.centre))
         self._is_meant = np.count_nonzero(meanings, axis=1) > 0
         self.centred = unit_rows(meanings - np.array(weights.centre, np.float32)) * self._is_meant[:, None]
-        self._says_enough = np.array([len(each.stems) >= FEWEST_TERMS for each in self.wordings])
-        self._is_named = np.array([bool(each.named) for each in self.wordings])
+        self._says_enough = np.array([len(each.stems) >= FEWEST_TERMS for each in wordings])
+        self._lengths = np.log1p([len(each.stems) for each in wordings])
+        self._is_named = np.array([bool(each.named) for each in wordings])
         self._hours = np.array([lead.hour for lead in leads], float)
-        self._languages = _numbered([each.language for each in self.wordings])
+        self._languages = _numbered([each.language for each in wordings])
+        later = np.arange(1, count)
+        runs_on = csr_array(([lead.runs_on for lead in leads[1:]], (later, later - 1)), (count, count))
+        self._runs_on = runs_on + runs_on.T
 
     def features(self, rows: slice) -> dict[Feature, Floats]:
         """Compares the leads in `rows` with all leads."""
-        words, particulars, names = (
-            (each[rows] @ each.T).toarray() for each in (self.words, self._particulars, self._names)
+        words, particulars, names, action = (
+            (each[rows] @ each.T).toarray()
+            for each in (self._words, self._particulars, self._names, self._action)
         )
         # Two earthquakes are reported alike, so leads that share no name share no particulars. Names are
-        # looked for among all the other lead's words, since captions may lack capitals.
-        mentions = (self._names[rows] @ self.words.T + self.words[rows] @ self._names.T).toarray()
+        # looked for among all the other story's words, since captions may lack capitals.
+        mentions = (self._names[rows] @ self._said.T + self._said[rows] @ self._names.T).toarray()
         particulars[np.outer(self._is_named[rows], self._is_named) & (mentions == 0)] = 0
         features: dict[Feature, Any] = {
-            "words": words,
             # The first word or name that two leads share says more than the tenth.
+            "words": np.sqrt(words),
             "particulars": np.sqrt(particulars),
             "names": np.sqrt(names),
+            "action": np.sqrt(action) * (particulars > 0),
             "meaning": self.centred[rows] @ self.centred.T,
             "days apart": abs(self._hours[rows, None] - self._hours).clip(0, FURTHEST_HOURS) / 24,
             "one source": self._sources[rows, None] == self._sources,
+            "runs on": self._runs_on[rows].toarray(),
+            "length": self._lengths[rows, None] + self._lengths,  # long leads share more by chance
             "bias": np.ones_like(words),
         }
         return {name: np.asarray(values, np.float32) for name, values in features.items()}
@@ -154,8 +178,7 @@ class Pairs:
         is_one_language = self._languages[rows, None] == self._languages
         meant = np.where(is_one_language, odds["both"], np.maximum(odds["both"], odds["meaning"]))
         best = np.where(np.outer(self._is_meant[rows], self._is_meant), meant, odds["words"])
-        says_enough = np.outer(self._says_enough[rows], self._says_enough)
-        return np.asarray(says_enough / (1 + np.exp(-best)), np.float32)
+        return np.asarray(np.outer(self._says_enough[rows], self._says_enough) * expit(best), np.float32)
 
 
 @cache

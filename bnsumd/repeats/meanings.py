@@ -1,4 +1,4 @@
-"""What a lead means, as the text encoder's vector, packed to be stored with its story."""
+"""What a story is about, as keywords and as the text encoder's vector, packed to be stored with it."""
 
 import base64
 from collections.abc import Sequence
@@ -6,20 +6,48 @@ from dataclasses import replace
 
 import numpy as np
 
-from bnsumd.analysis import Analysis
+from bnsumd.analysis import Analysis, Story
 from bnsumd.diarization.features import Floats
 from bnsumd.language.encoder import Encoder
+from bnsumd.span import Span
+from bnsumd.transcripts.transcript import Transcript, spell
+
+LONGEST = 6000  # characters of a story that are read
+PASSAGE, PASSAGES = 500, 3  # the characters that the encoder reads at a time, and how often it does
+
+
+def described(analysis: Analysis, transcript: Transcript, encoder: Encoder | None) -> Analysis:
+    """With each story's keywords and, given an encoder, its meaning.
+
+    Two leads on one event often share few words, while their reports share many.
+    """
+    asides = [*analysis.adverts, *(remark.span for remark in analysis.remarks)]
+
+    def describe(story: Story) -> Story:
+        rest = Span(story.lead.end, story.end)
+        skipped = {word for span in asides if span.overlap(rest) for word in transcript.within(span)}
+        report = spell(word for word in transcript.within(rest) if word not in skipped)
+        return with_description(story, report, encoder) if story.text else story
+
+    return replace(analysis, stories=tuple(map(describe, analysis.stories)))
 
 
 def with_meanings(analysis: Analysis, encoder: Encoder | None) -> Analysis:
-    """Unchanged without an encoder: the stories are then linked by their words alone."""
+    return described(analysis, Transcript(), encoder)
+
+
+def with_description(story: Story, report: str, encoder: Encoder | None) -> Story:
+    from bnsumd.repeats.wording import read  # its word lists take a moment to load
+
+    text = f"{story.text} {report}"[:LONGEST].strip()
+    story = replace(story, keywords=" ".join(read(text).keywords))
     if not encoder:
-        return analysis
-    stories = (
-        replace(story, meaning=pack(encoder([story.text])[0], encoder.name) if story.text else "")
-        for story in analysis.stories
-    )
-    return replace(analysis, stories=tuple(stories))
+        return story
+    passages = [text[at : at + PASSAGE] for at in range(0, len(text), PASSAGE)][:PASSAGES]
+    vectors = encoder([story.text, *passages])
+    # The lead counts as much as the whole, and a short last passage by its length.
+    whole = unit_rows(np.array([list(map(len, passages))], np.float32) @ vectors[1:])[0]
+    return replace(story, meaning=pack(vectors[0] + whole, encoder.name))
 
 
 def pack(vector: Floats, encoder_name: str) -> str:

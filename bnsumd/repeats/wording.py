@@ -5,12 +5,15 @@ from collections import Counter
 from collections.abc import Container
 from dataclasses import dataclass
 from functools import lru_cache
+from heapq import nlargest
 
 from bnsumd.language.vocabulary import content, language_of, names, term, with_digits
 
 Terms = dict[str, float]
 
 OPENING = 1000  # characters of a lead that are read
+KEYWORDS = 40
+NAME_WORTH = 1.4  # among keywords, a name's weight counts this many times
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,12 +23,22 @@ class Wording:
     names: dict[str, str]  # as they are written, each by the stem of its last word
     named: frozenset[str]  # the stems that are of names
 
+    @property
+    def keywords(self) -> list[str]:
+        """The stems that say most, the weightiest first."""
+        return nlargest(
+            KEYWORDS, self.stems, lambda stem: self.stems[stem] * (NAME_WORTH if stem in self.named else 1)
+        )
+
 
 # This is cached, because a plan is made again whenever a recording turns out to be unusable.
 @lru_cache(maxsize=2000)
 def wording(text: str, language: str | None = None) -> Wording:
-    """`language` is for a text that may be too short to show its own."""
-    text = text[:OPENING]
+    """Of a lead. `language` is for a text that may be too short to show its own."""
+    return read(text[:OPENING], language)
+
+
+def read(text: str, language: str | None = None) -> Wording:
     language = language or language_of(text)
     text = with_digits(text, language)
     counts = Counter(content(text, language))

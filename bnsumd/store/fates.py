@@ -257,7 +257,7 @@ def _as_told(row: sqlite3.Row) -> Story:
     told = codec.load(Story, row["told"])
     if told.text or not row["text"]:
         return told
-    return replace(told, title=row["title"], text=row["text"], meaning=row["meaning"])
+    return replace(told, **identity.words_of(row))
 
 
 def _in_order(rows: Iterable[sqlite3.Row]) -> list[Known]:

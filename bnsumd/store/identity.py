@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 from bnsumd.analysis import Stop, Story
 from bnsumd.store import codec
@@ -50,19 +51,21 @@ def _says_the_same(one: Story, other: Story) -> bool:
 
 def from_row(row: sqlite3.Row) -> Story:
     stops = codec.load(tuple[Stop, ...], row["stops"])
-    return Story(
-        row["start"], stops, row["end"], row["confidence"], row["title"], row["text"], row["meaning"]
-    )
+    return Story(row["start"], stops, row["end"], row["confidence"], **words_of(row))
+
+
+def words_of(row: sqlite3.Row) -> dict[str, Any]:
+    return {name: row[name] for name in ("title", "text", "meaning", "keywords")}
 
 
 def write(db: Database, recording_id: int, story: Story, id: int | None, standing: str = "found") -> int:
     """Gives its id, which is new if it had none."""
-    columns = "start, lead_end, end, stops, confidence, title, text, meaning, standing"
+    columns = "start, lead_end, end, stops, confidence, title, text, meaning, keywords, standing"
     stops = codec.dump(tuple[Stop, ...], story.stops)
     values = story.start, story.lead.end, story.end, stops, story.confidence, story.title, story.text
     (written,) = db.execute(
-        f"INSERT INTO stories (id, recording_id, {columns}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-        f" ON CONFLICT DO UPDATE SET ({columns}) = (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11) RETURNING id",
-        (id, recording_id, *values, story.meaning, standing),
+        f"INSERT INTO stories (id, recording_id, {columns}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        f" ON CONFLICT DO UPDATE SET ({columns}) = (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12) RETURNING id",
+        (id, recording_id, *values, story.meaning, story.keywords, standing),
     ).fetchall()
     return int(written["id"])

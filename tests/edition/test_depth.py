@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from bnsumd.analysis import Remark, Stop, Turn
+from bnsumd.analysis import Doubt, Remark, Stop, Turn
 from bnsumd.clips.budget import shortest
 from bnsumd.edition.values import Excerpt, SourcePolicy
 from bnsumd.repeats.adverts import Repeat
@@ -40,6 +40,13 @@ def test_no_depth_stops_before_the_news_is_told(depth):
     show = recording(SourcePolicy("Show", depth=depth), stories=1, sentences=[24, 5, 9])
     story = replace(show.stories[0], stops=(Stop(samples(26), told=0), *show.stories[0].stops[1:]))
     assert played([replace(show, stories=[story])]) == [(2, shortest(story).end / RATE)]
+
+
+@pytest.mark.parametrize(("chance", "end"), [(0.01, 26), (0.2, 50)])
+def test_a_lead_that_may_hide_another_story_is_not_cut_short(chance, end):
+    show = recording(SourcePolicy("Show"), texts=["The words of its lead."], sentences=[8] * 6, every=100)
+    analysis = replace(show.analysis, doubts=(Doubt(at(34, 38), chance, "lead"),))
+    assert played([replace(show, analysis=analysis)]) == [(2, end)]
 
 
 def test_a_full_story_leaves_out_adverts_and_the_sign_off_but_not_a_question():

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import pytest
 
+from bnsumd.analysis import Stop
 from bnsumd.edition import events
 from bnsumd.edition.values import SourcePolicy, Wishes
 from bnsumd.language.encoder import encoder
-from bnsumd.repeats.meanings import with_meanings
+from bnsumd.repeats.meanings import described
 from bnsumd.span import samples
 from tests.rigs.days import past, planned, recording
 from tests.rigs.news import (
@@ -28,6 +29,7 @@ from tests.rigs.spoken import text_encoder
 
 ONE, TWO, THREE = map(SourcePolicy, ("One", "Two", "Three"))
 SIDELONG = "Officials will not say how many houses in Calama fell in the earthquake, or who was killed."
+SCHOOLS = "Schools in Calama will stay shut, and Chile has asked its neighbours for tents and blankets."
 FLOODS = [
     "Floods have cut off the town of Marlow, after the river Aldwin burst its banks.",
     "Soldiers are bringing food and water to Marlow by boat.",
@@ -69,6 +71,26 @@ def test_the_telling_that_stands_alone_plays_and_not_the_newest():
     assert top.story.text in (CHILE, CHILE_AGAIN) and len(top.also_on) == 2
 
 
+@pytest.mark.parametrize("change", [{"confidence": 0.5}, {"stops": (Stop(samples(7)),)}])
+def test_a_doubtful_or_short_lead_gives_way_to_one_that_surely_tells_the_news(change):
+    for doubted in (0, 1):
+        day = [recording(ONE, texts=[CHILE, APPLES]), recording(TWO, texts=[CHILE_AGAIN, COMET])]
+        first, other = day[doubted].stories
+        day[doubted] = replace(day[doubted], stories=[replace(first, **change), other])
+        assert planned(day, 15).chapters[0].recording is day[1 - doubted]
+
+
+def test_what_several_sources_told_does_not_give_way_to_a_doubtful_later_telling():
+    early = [recording(ONE, texts=[CHILE, APPLES]), recording(TWO, texts=[CHILE_AGAIN, COMET])]
+    first, second, *_ = texts(planned([*early, recording(THREE, 12, texts=[STRIKE, AID])], 15))
+    assert first in (CHILE, CHILE_AGAIN) and second == AID
+
+
+def test_a_big_follow_up_brings_its_story_into_a_short_edition():
+    day = [recording(ONE, texts=[APPLES, COMET, CHILE, SCHOOLS])]
+    assert texts(planned(day, 0.4, past=past(SCHOOLS, hour=-12, fate="no time"))) == [CHILE, SCHOOLS]
+
+
 def test_the_newest_telling_plays_where_it_adds_news():
     early = recording(ONE, 0, texts=[f"{CHILE} {CHILE_AGAIN}", APPLES])
     for later, plays in ((CHILE, early.stories[0].text), (worse := CHILE.replace("twelve", "ninety"), worse)):
@@ -79,7 +101,8 @@ def test_of_two_languages_the_listeners_plays():
     german = "Bei einem Erdbeben im Norden Chiles sind mindestens zwölf Menschen ums Leben gekommen."
     day = []
     for each in (recording(ONE, texts=[CHILE, APPLES]), recording(TWO, texts=[german, COMET])):
-        day.append(replace(each, stories=with_meanings(each.analysis, encoder(text_encoder())).stories))
+        analysis = described(each.analysis, each.transcript, encoder(text_encoder()))
+        day.append(replace(each, stories=analysis.stories))
     for language, plays in (("en", CHILE), ("de", german)):
         plan = planned(day, 15, wishes=Wishes(language=language))
         assert texts(plan)[0] == plays and reasons(plan) == {"same story": 1}
@@ -101,13 +124,12 @@ def test_a_probable_retelling_plays_what_it_adds_straight_after_the_first_and_ne
 
 
 def test_a_follow_up_never_plays_without_or_before_its_story():
-    reaction = "Schools in Calama will stay shut, and Chile has asked its neighbours for tents and blankets."
-    show = recording(ONE, texts=[APPLES, CHILE, reaction])
+    show = recording(ONE, texts=[APPLES, CHILE, SCHOOLS])
     long = replace(show.stories[1], stops=show.stories[1].stops[-1:])
     day = [replace(show, stories=[show.stories[0], long, show.stories[2]]), recording(TWO, texts=[COMET])]
     plans = [texts(planned(day, n / 10, wishes=Wishes(prefer=["schools"]))) for n in range(2, 15)]
-    assert plans[-1][:2] == [CHILE, reaction]
-    assert all(heard[heard.index(reaction) - 1] == CHILE for heard in plans if reaction in heard)
+    assert plans[-1][:2] == [CHILE, SCHOOLS]
+    assert all(heard[heard.index(SCHOOLS) - 1] == CHILE for heard in plans if SCHOOLS in heard)
     assert reasons(planned(day, 15, wishes=Wishes(mute=["tremor"]))) == {"muted": 2}
 
 

@@ -1,5 +1,7 @@
 """The running order."""
 
+from dataclasses import replace
+
 from bnsumd.edition.values import Chime, SourcePolicy, Wishes
 from tests.rigs.days import planned, recording
 from tests.rigs.news import (
@@ -56,10 +58,25 @@ def test_a_subjects_stories_play_together_under_one_chime():
 
 def test_a_short_edition_keeps_the_big_stories_and_still_hears_every_source():
     local = recording(SourcePolicy("Local"), texts=[CHILE])
-    plan = planned([*three_shows(), local], 1.5)
+    plan = planned([*three_shows(), local], 1)
     assert [len(each.also_on) for each in plan.chapters[:2]] == [2, 1]
     assert {each.recording.source.name for each in plan.chapters} == {"One", "Two", "Three", "Local"}
     assert PANDA not in texts(plan)
+
+
+def test_a_short_edition_plays_a_big_story_until_its_news_is_surely_told():
+    def unsure(story):
+        stops = (replace(stop, told=told) for stop, told in zip(story.stops, (0.7, 0.9, 1), strict=True))
+        return replace(story, stops=tuple(stops))
+
+    day = [replace(show, stories=list(map(unsure, show.stories))) for show in three_shows()]
+    assert [each.clip.seconds for each in planned(day, 1.1).chapters] == [21, 21, 15]
+
+
+def test_lesser_news_keeps_its_editors_order():
+    one, two = [PANDA, APPLES, COMET], [CHILE, BRIDGE, BUDGET]
+    day = [recording(replace(source, weight=0.65), texts=own) for source, own in ((ONE, one), (TWO, two))]
+    assert texts(planned(day, 15)) == [one[0], two[0], *one[1:], *two[1:]]
 
 
 def test_by_sources_they_play_in_turn_and_still_tell_each_event_once():

@@ -6,13 +6,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bnsumd import models
-from bnsumd.analysis import Analysis, Stop, Story
+from bnsumd.analysis import Analysis, Remark, Stop, Story
 from bnsumd.edition.events import PROBABLE
 from bnsumd.language.encoder import encoder
 from bnsumd.repeats import links
-from bnsumd.repeats.links import Lead, Weights, fitted, grouped, link
-from bnsumd.repeats.meanings import pack, with_meanings
+from bnsumd.repeats.links import Lead, Weights, between, fitted, grouped, link
+from bnsumd.repeats.meanings import described, pack
 from bnsumd.repeats.wording import wording
+from bnsumd.span import Span
+from bnsumd.transcripts.transcript import Transcript, Word
 from tests.rigs.news import AID, APPLES, BUDGET, CHILE, CHILE_AGAIN, PANDA, STRIKE, TURKEY
 from tests.rigs.spoken import text_encoder
 
@@ -32,12 +34,44 @@ def events(texts, meanings=None):
 
 def meanings_of(texts):
     analysis = Analysis(9, stories=tuple(Story(0, (Stop(9),), 9, text=text) for text in texts))
-    return [story.meaning for story in with_meanings(analysis, encoder(text_encoder())).stories]
+    return [story.meaning for story in described(analysis, Transcript(), encoder(text_encoder())).stories]
 
 
 def test_the_same_words_about_another_place_are_another_event():
     texts = [CHILE, TURKEY, CHILE_AGAIN, STRIKE]
     assert events(texts) == events(texts, meanings_of(texts)) == [[0, 2], [1], [3]]
+
+
+def reported(lead, *sentences, **asides):
+    """The lead and each further sentence last one sample."""
+    words = tuple(Word(Span(at, at + 1), f" {text}", True) for at, text in enumerate([lead, *sentences]))
+    analysis = Analysis(len(words), stories=(Story(0, (Stop(1),), len(words), text=lead),), **asides)
+    return described(analysis, Transcript(words), None).stories[0]
+
+
+def test_leads_that_share_no_word_are_linked_by_their_reports():
+    stories = [
+        reported("They are digging through rubble with their bare hands tonight.", CHILE),
+        reported("The country has suffered its worst natural disaster for a decade.", CHILE_AGAIN),
+    ]
+    assert link([Lead.of(each, 0, str(n)) for n, each in enumerate(stories)]).event[0, 1] > PROBABLE
+    assert link([Lead(each.text) for each in stories]).event[0, 1] < 0.01
+
+
+def test_adverts_and_headlines_are_no_part_of_a_story():
+    asides = {"adverts": (Span(2, 3),), "remarks": (Remark(Span(3, 4), "headlines"),)}
+    assert reported(CHILE, AID, APPLES, STRIKE, **asides).keywords == reported(CHILE, AID).keywords
+    assert "peru" in reported(CHILE, AID).keywords.split()
+
+
+def test_a_doubtful_start_may_be_the_rest_of_the_story_before_it():
+    sure, doubtful = (link([Lead(STRIKE), Lead(BUDGET), Lead(APPLES, runs_on=doubt)]) for doubt in (0, 0.6))
+    assert doubtful.subject[1, 2] > 10 * sure.subject[1, 2] and doubtful.subject[0, 2] == sure.subject[0, 2]
+
+
+def test_the_chance_between_groups_is_the_mean_of_their_pairs():
+    chances = np.array([[1, 0.25, 0.5], [0.25, 1, 0.125], [0.5, 0.125, 1]], np.float16)
+    assert between(chances, [[2, 0], [1]]).tolist() == [[0.75, 0.1875], [0.1875, 1]]
 
 
 def test_meanings_link_an_event_across_languages():
