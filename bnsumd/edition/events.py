@@ -142,14 +142,6 @@ def _best_first(event: Event, desk: Desk, language: str) -> list[Candidate]:
         return allowed
     agreed = Counter(stem for each in event.tellings for stem in desk.wording(each).stems)
 
-    def is_outdated(telling: Candidate) -> bool:
-        """Much newer tellings outdate it if the newest has a new figure, or all may tell the next event."""
-        newer = [each for each in allowed if each.told_at - telling.told_at >= LATER]
-        return bool(newer) and (
-            all(desk.event_chance(telling, each) < SURE for each in newer)
-            or has_new_figure(desk.gist(newer[-1]), desk.wording(telling).stems)
-        )
-
     def merit(telling: Candidate) -> float:
         """A lead is better the more it has of the words that the tellings share, above all in its opening."""
         story, stems = telling.story, desk.wording(telling).stems
@@ -161,9 +153,19 @@ def _best_first(event: Event, desk: Desk, language: str) -> list[Candidate]:
         return merit / (1.5 if desk.leans_on(telling) else 1)
 
     def quality(each: Candidate) -> tuple[bool, bool, float, float]:
-        return not is_outdated(each), desk.wording(each).language == language, merit(each), each.told_at
+        is_current = not _is_outdated(each, event, desk)
+        return is_current, desk.wording(each).language == language, merit(each), each.told_at
 
     return sorted(allowed, key=quality, reverse=True)
+
+
+def _is_outdated(telling: Candidate, event: Event, desk: Desk) -> bool:
+    """Much newer tellings outdate it if the newest has a new figure, or if all may tell the next event."""
+    newer = [each for each in event.tellings if not each.refusal and each.told_at - telling.told_at >= LATER]
+    return bool(newer) and (
+        all(desk.event_chance(telling, each) < SURE for each in newer)
+        or has_new_figure(desk.gist(newer[-1]), desk.wording(telling).stems)
+    )
 
 
 def _tells_news(story: Story) -> float:
@@ -199,12 +201,12 @@ def _present(event: Event, desk: Desk, event_of: Mapping[Candidate, Event]) -> N
         best.follows = next(iter(event_of[before].playing), None)
     for each in sorted(best.versions, key=lambda each: desk.event_chance(best, each)):
         chance = desk.event_chance(best, each)
-        if each.refusal or best.told_at - each.told_at >= LATER:
+        if each.refusal or _is_outdated(each, event, desk):
             continue
         # Three tellings may hide a big event that would go untold, which is worse than a repeat.
         if event.tellings[2:] and chance * _tells_news(best.story) < RELIABLE < _tells_news(each.story):
             each.addition = each.story
-        elif chance < SURE:
+        elif chance < SURE and best.told_at - each.told_at < LATER:
             each.addition = _addition(each, best, desk)
         if each.addition:
             each.follows = best

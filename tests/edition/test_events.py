@@ -86,6 +86,17 @@ def test_what_several_sources_told_does_not_give_way_to_a_doubtful_later_telling
     assert first in (CHILE, CHILE_AGAIN) and second == AID
 
 
+def test_of_three_tellings_one_that_may_be_other_news_plays_too_if_there_is_time(monkeypatch):
+    monkeypatch.setattr(events, "RELIABLE", 0.9)
+    leads = ((ONE, CHILE, APPLES), (TWO, CHILE_AGAIN, COMET), (THREE, AID, STRIKE))
+    day = [recording(source, texts=own) for source, *own in leads]
+    first, second, *_ = planned(day, 15).chapters
+    assert first.story.text in (CHILE, CHILE_AGAIN) and second.clip == day[2].stories[0].lead
+    assert day[2].stories[0].lead.start not in [
+        each.clip.start for each in planned(day, 0.7).chapters if each.recording is day[2]
+    ]
+
+
 def test_a_big_follow_up_brings_its_story_into_a_short_edition():
     day = [recording(ONE, texts=[APPLES, COMET, CHILE, SCHOOLS])]
     assert texts(planned(day, 0.4, past=past(SCHOOLS, hour=-12, fate="no time"))) == [CHILE, SCHOOLS]
