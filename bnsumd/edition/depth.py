@@ -21,6 +21,7 @@ from bnsumd.repeats.adverts import (
 from bnsumd.span import Span, merge, samples
 
 READ_ALONE = samples(25)  # what counts as the lead of a story with no report
+RAMBLING = samples(35)  # no clip need be longer than this to make sure of its news
 HIDDEN = 0.08  # such a lead is not cut short if another story starts in it with this chance
 BREATH = samples(0.25)  # kept beside speech, so that a fade touches no word
 NEARBY = samples(5)
@@ -28,8 +29,7 @@ NEARBY = samples(5)
 
 def at_depth(story: Story, analysis: Analysis, depth: Depth, told: float = 0) -> Story:
     """The story with only those stops that `depth` allows, and by which the news has the chance `told`."""
-    sure = (stop.at for stop in story.stops if stop.told >= told and stop.certainty > 0.5)
-    first = next(sure, story.lead.end) if told else 0
+    first = _told_by(story, told) if told else 0
     end = least = max(first, shortest(story).end)
     if depth != "headline":
         end = story.lead.end
@@ -59,6 +59,12 @@ def in_full(story: Story, analysis: Analysis, repeats: Sequence[Repeat]) -> list
                 pieces.append(Span(start if start == rest.start else kept.start, kept.end))
         start = max(start, hole.end)
     return merge(pieces)
+
+
+def _told_by(story: Story, chance: float) -> int:
+    """The first end of a sentence by which the news has that chance of having been told."""
+    ends = [stop for stop in story.stops if stop.certainty > 0.5 and stop.at - story.start <= RAMBLING]
+    return next((stop.at for stop in ends if stop.told >= chance), ends[-1].at if ends else 0)
 
 
 def _is_read_alone(story: Story, analysis: Analysis) -> bool:

@@ -29,6 +29,7 @@ LATER = 6 * HOUR  # after this, a telling may hold news that an earlier one coul
 LONGEST_ADDITION = samples(20)
 OPENING = 10  # the number of stems within which a lead that stands alone says what it is about
 BRISK = 15  # seconds: a lead that takes longer to tell its news is the worse for it
+AMPLE = 30  # seconds beyond which a lead is no likelier to tell its news
 CAUTION = 4  # a telling's merit falls with this power of the chance that it tells its news at all
 UNWANTED: tuple[Reason, ...] = ("dropped", "muted")
 
@@ -143,10 +144,11 @@ def _best_first(event: Event, desk: Desk, language: str) -> list[Candidate]:
     agreed = Counter(stem for each in event.tellings for stem in desk.wording(each).stems)
 
     def merit(telling: Candidate) -> float:
-        """A lead is better the more it has of the words that the tellings share, above all in its opening."""
+        """A lead is better the more it is like the others, and has their words, above all in its opening."""
         story, stems = telling.story, desk.wording(telling).stems
         shared = [weight * (agreed[stem] / len(event.tellings)) ** 2 for stem, weight in stems.items()]
         merit = (1 + sum(shared[:OPENING]) + sum(shared)) * _tells_news(story) ** CAUTION
+        merit *= sum(desk.event_chance(telling, each) for each in event.tellings)
         merit *= math.pow(telling.source.weight / max(shortest(story).seconds, BRISK), 0.25)
         if telling.source.depth in ("fill", "full"):
             merit *= math.pow(Span(story.start, story.end).seconds, 0.25)
@@ -174,7 +176,7 @@ def _tells_news(story: Story) -> float:
     The figures are those of a logistic regression on the leads of real episodes that the finder had not met.
     """
     sureness = story.confidence / (1.01 - story.confidence)
-    odds = math.pow(sureness, 0.6) * math.pow(story.lead.seconds / 13, 1.4)
+    odds = math.pow(sureness, 0.6) * math.pow(min(story.lead.seconds, AMPLE) / 13, 1.4)
     return odds / (1 + odds)
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from bnsumd.analysis import Doubt, Remark, Stop, Turn
 from bnsumd.clips.budget import shortest
+from bnsumd.edition.depth import at_depth
 from bnsumd.edition.values import Excerpt, SourcePolicy
 from bnsumd.repeats.adverts import Repeat
 from bnsumd.span import RATE, Span, samples
@@ -47,6 +48,13 @@ def test_a_lead_that_may_hide_another_story_is_not_cut_short(chance, end):
     show = recording(SourcePolicy("Show"), texts=["The words of its lead."], sentences=[8] * 6, every=100)
     analysis = replace(show.analysis, doubts=(Doubt(at(34, 38), chance, "lead"),))
     assert played([replace(show, analysis=analysis)]) == [(2, end)]
+
+
+def test_a_lead_that_rambles_need_not_play_until_its_news_is_sure():
+    show = recording(SourcePolicy("Show"), sentences=[8] * 7, stories=1)
+    (story,) = show.stories
+    story = replace(story, stops=(*(replace(stop, told=0.7) for stop in story.stops[:-1]), story.stops[-1]))
+    assert shortest(at_depth(story, show.analysis, "lead", 0.98)).seconds == 32
 
 
 def test_a_full_story_leaves_out_adverts_and_the_sign_off_but_not_a_question():
