@@ -1,8 +1,8 @@
 """The speech recogniser: a batch of short clips in, timed words out.
 
-Whisper is made to hear 30 seconds, but its cost grows with the square of that, and the smaller models do as
-well on a clip of its own length. For each token, the decoder reads all of its weights, which a batch shares,
-and all of the clip's encoded frames, which are therefore condensed.
+Whisper is made to hear 30 seconds, but its cost grows with the square of that, and all but the largest models
+do as well on a clip of its own length. For each token, the decoder reads all of its weights, which a batch
+shares, and all of the clip's encoded frames, which are therefore condensed.
 """
 
 import math
@@ -32,7 +32,7 @@ CONTEXT = samples(30)  # what the model was trained on
 FRAME = samples(0.02)  # of the encoder's output
 SILENCE = samples(0.5)  # after a clip, without which the model does not stop
 FADE = samples(0.25)  # into that silence; the model goes on guessing after a word that breaks off
-WIDEST_SHORT = 768  # `small`; wider models are reported to need their whole context
+WIDEST_SHORT = 1024  # `medium`; wider models are reported to need their whole context
 BATCH = 18_000 * 512**2  # frames times the square of the width, which memory grows with: 360 s for `base`
 STRIDE = 2  # frames that the decoder reads as one; with more, it mishears
 MOST_TOKENS = 224
