@@ -34,6 +34,7 @@ HOPELESS = -1.2  # on a second try
 LEAST_UNCHECKED = -0.45  # where there is no word list to catch babble
 MOST_STRANGE = 0.2  # the share of unknown words, above what the language's own texts have
 SKIP = samples(2)  # this much speech cannot be one word
+STRAY, STRAY_WORDS = -1.5, 5  # so many words in a row are seldom this unlikely, even if they are names
 CRAMMED, CRAMMED_WORDS = samples(0.2), 5  # so many words in so little time were never said
 
 Reader = Callable[[Sequence[Span]], Iterable[Samples]]  # gives the audio of spans that are in order
@@ -124,10 +125,11 @@ class Recogniser:
         at = window.clip.start
         words = [replace(word, span=Span(at + word.span.start, at + word.span.end)) for word in heard.words]
         own = words[: own_words(window, words)]
-        if not own or not is_sound(spell(own), fmean(heard.log_probabilities[: len(own)]), language):
+        log_probabilities = heard.log_probabilities[: len(own)]
+        if not own or not is_sound(spell(own), fmean(log_probabilities), language):
             return False
         is_partial = skips(own, window.span, self._pauses) or (heard.is_cut and len(own) == len(words))
-        if is_crammed(own) or (is_partial and not is_last):
+        if is_crammed(own) or ((is_partial or strays(log_probabilities)) and not is_last):
             return False
         self._heard.append((window, words))
         self._trusted += window.speech
@@ -153,6 +155,12 @@ def skips(words: Sequence[Word], span: Span, pauses: Pauses) -> bool:
     """Whether some of the speech in `span` is missing from its `words`."""
     marks = [span.start, *(word.middle for word in words), span.end]
     return any(pauses.speech(Span(*pair)) > SKIP for pair in pairwise(marks))
+
+
+def strays(log_probabilities: Sequence[float]) -> bool:
+    """Whether the model has made up a phrase, as it may to go on from a wrong word."""
+    firsts = range(len(log_probabilities) - STRAY_WORDS + 1)
+    return any(fmean(log_probabilities[first : first + STRAY_WORDS]) < STRAY for first in firsts)
 
 
 def is_crammed(words: Sequence[Word]) -> bool:

@@ -35,6 +35,7 @@ def read_aloud():
 
 PHRASES, DIARIZATION = read_aloud()
 WORDS, WHOLE = spread(PHRASES), Span(0, DIARIZATION.length)
+MADE_UP = [" Upon", " Yonder", " Realm", " Thereof", " Hence"]
 VICTIM = WORDS[len(WORDS) // 2].span
 
 
@@ -69,7 +70,7 @@ class Whisper:
             replace(word, span=Span(word.span.start - clip.start, word.span.end - clip.start))
             for word in self.fault(words, clip, context)
         ]
-        return Heard(words, [-0.2] * len(words))
+        return Heard(words, [-1.8 if word.text in MADE_UP else -0.2 for word in words])
 
 
 @pytest.fixture
@@ -116,6 +117,17 @@ def test_a_window_that_fails_is_heard_again_in_another_way(whisper, fault, until
     whisper.fault = lambda words, clip, context: (
         fault(words) if clip.overlap(VICTIM) and context < until else words
     )
+    assert sentences(dictated()) == SCRIPT
+
+
+def test_a_made_up_phrase_among_likely_words_is_heard_again(whisper):
+    def stray(words, clip, context):
+        if context or not clip.overlap(VICTIM):
+            return words
+        made_up = [replace(word, text=text) for word, text in zip(words[2:], MADE_UP, strict=False)]
+        return words[:2] + made_up + words[7:]
+
+    whisper.fault = stray
     assert sentences(dictated()) == SCRIPT
 
 
