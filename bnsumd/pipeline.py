@@ -23,7 +23,7 @@ from bnsumd.extras import has_extra, require_extra
 from bnsumd.language.encoder import encoder
 from bnsumd.language.reader import Reader
 from bnsumd.papers import anchor_tracking, methods
-from bnsumd.repeats.meanings import with_meanings
+from bnsumd.repeats.meanings import described
 from bnsumd.span import Span
 from bnsumd.stories import finder
 from bnsumd.stories.habits import EarlierEpisode, find_habits
@@ -146,4 +146,6 @@ def find_stories(
             options.method, diarization, words, by_default, options.anchors, options.weights
         )
         analysis = methods.as_stories(options.method, analysis) if options.for_edition else analysis
-    return with_meanings(analysis, reader.encoder) if options.for_edition and reader else analysis
+    if options.for_edition and transcript:
+        analysis = described(analysis, transcript, reader.encoder if reader else None)
+    return analysis

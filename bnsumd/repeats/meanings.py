@@ -32,10 +32,6 @@ def described(analysis: Analysis, transcript: Transcript, encoder: Encoder | Non
     return replace(analysis, stories=tuple(map(describe, analysis.stories)))
 
 
-def with_meanings(analysis: Analysis, encoder: Encoder | None) -> Analysis:
-    return described(analysis, Transcript(), encoder)
-
-
 def with_description(story: Story, report: str, encoder: Encoder | None) -> Story:
     from bnsumd.repeats.wording import read  # its word lists take a moment to load
 
