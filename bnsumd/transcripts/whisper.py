@@ -83,8 +83,8 @@ class Whisper:
             batch = [encoded[place] for place in places]
             most = min(MOST_TOKENS, round(pace * len(batch[-1]) * FRAME / RATE))
             prompts = [[*tokenizer.sot_sequence, tokenizer.no_timestamps]] * len(batch)
-            # Half of `max_length` is set aside for earlier text.
             frames, _ = self._stacked(batch, 1 if self.least_context else STRIDE)
+            # Half of `max_length` is set aside for earlier text.
             results = self._network.generate(frames, prompts, beam_size=1, max_length=2 * most)
             for place, result in zip(places, results, strict=True):
                 tokens = [token for token in result.sequences_ids[0] if token < tokenizer.eot]
@@ -125,13 +125,18 @@ class Whisper:
         return np.array(encoded, np.float32).squeeze(0)
 
 
-def _batches(encoded: Sequence[Samples]) -> list[list[int]]:
-    """The clips' places, with those of like length together, in as few batches as memory allows."""
-    count = math.ceil(sum(one.size * one.shape[1] for one in encoded) / BATCH)
+def _batches(encoded: Sequence[Samples]) -> Iterator[list[int]]:
+    """The clips' places, with those of like length together, in as few batches as memory allows.
+
+    Each clip takes as much memory as the longest of its batch, which comes last.
+    """
     order = sorted(range(len(encoded)), key=lambda place: len(encoded[place]))
-    shares = np.cumsum([len(encoded[place]) for place in order]) / sum(map(len, encoded))
-    parts = np.split(np.array(order), np.searchsorted(shares, np.arange(1, count) / count, "right"))
-    return [part.tolist() for part in parts if len(part)]
+    while order:
+        frames, width = encoded[order[-1]].shape
+        batches = math.ceil(len(order) / max(1, BATCH // (frames * width**2)))
+        count = math.ceil(len(order) / batches)
+        yield order[-count:]
+        del order[-count:]
 
 
 def _words(pieces: list[str], tokens: list[list[int]]) -> Iterator[tuple[str, int, int]]:

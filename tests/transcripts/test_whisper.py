@@ -11,7 +11,7 @@ from bnsumd.errors import BnsumdError, UsageError
 from bnsumd.pipeline import Options, find_stories, run
 from bnsumd.span import Span, samples
 from bnsumd.transcripts.transcribe import TranscriptOptions
-from bnsumd.transcripts.whisper import Whisper
+from bnsumd.transcripts.whisper import BATCH, Whisper, _batches
 from tests.rigs.require import shared
 from tests.rigs.spoken import whisper_model
 
@@ -40,6 +40,14 @@ def test_a_clip_that_condenses_to_as_many_frames_as_mel_bands_is_heard_like_any_
     assert len(awkward) == 2 * 80 and heard.words[0].text == expected.words[0].text
     assert heard.log_probabilities[0] == pytest.approx(expected.log_probabilities[0], abs=0.7)
     assert whisper.languages([awkward])["en"] == pytest.approx(whisper.languages([plain])["en"], abs=0.2)
+
+
+@pytest.mark.parametrize("lengths", [[], [700] * 28, [50] * 31 + [1500], list(range(50, 800, 25))])
+@pytest.mark.parametrize("width", [512, 768, 1280])
+def test_batches_hold_each_clip_once_and_fit_the_memory_even_with_one_long_clip(lengths, width):
+    batches = list(_batches([np.empty((length, width), np.float32) for length in lengths]))
+    assert sorted(place for batch in batches for place in batch) == list(range(len(lengths)))
+    assert all(len(batch) * max(lengths[place] for place in batch) * width**2 <= BATCH for batch in batches)
 
 
 def test_hindi_that_a_small_model_garbles_is_neither_shown_nor_acted_on(tmp_path, caplog):
