@@ -12,11 +12,10 @@ import numpy as np
 from bnsumd.diarization.features import HOP
 from bnsumd.diarization.resegmentation import Speech
 from bnsumd.diarization.segment import Segment, pack
-from bnsumd.span import RATE, Span, samples
+from bnsumd.span import RATE, Span
 from bnsumd.stories.weights import Array
 from bnsumd.transcripts.transcript import Word
 
-SHORTEST = samples(0.3)  # a sentence that starts nearer than this to a phrase's edge starts at that edge
 DRIFT = 0.6  # seconds by which a phrase may lie outside its sentence
 FIRST_PAUSE = 5.0  # seconds of pause that are assumed before the show's first phrase
 
@@ -84,15 +83,14 @@ def shifted(values: Array, steps: int, fill: float) -> Array:
 
 
 def _divided(phrase: Segment, starts: Sequence[int]) -> Iterator[Segment]:
+    """At just the places where the transcript starts a sentence, so that a cut and its words agree."""
     span = phrase.span
-    inside = starts[bisect_right(starts, span.start + SHORTEST) : bisect_left(starts, span.end - SHORTEST)]
+    inside = starts[bisect_right(starts, span.start + HOP) : bisect_left(starts, span.end - HOP)]
     if not inside:
         yield phrase
         return
-    frames, energy, reach = span.length // HOP, phrase.energy, SHORTEST // HOP // 2
-    near = [(at - span.start) // HOP for at in inside]
-    quietest = {at - reach + int(energy[at - reach : at + reach].argmin()) for at in near}
-    for first, last in pairwise([0, *sorted(quietest), frames]):
+    frames = span.length // HOP
+    for first, last in pairwise([0, *sorted({round((at - span.start) / HOP) for at in inside}), frames]):
         yield replace(
             phrase,
             span=Span(span.start + first * HOP, span.start + last * HOP),
