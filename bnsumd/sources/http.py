@@ -17,6 +17,7 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
 from functools import cache, partial
+from importlib.metadata import version
 from typing import Any, Self
 from urllib.parse import SplitResult, unquote, urlsplit
 
@@ -38,7 +39,7 @@ MEANINGS = {
     410: "says that it is gone for good",
     429: "asks for fewer requests",
 }
-USER_AGENT = "bnsumd/0.1 (podcast client)"
+USER_AGENT = f"bnsumd/{version('bnsumd')} (podcast client)"
 MOST_REDIRECTS = 20
 FEEDS_AT_ONCE = 32
 COOKIE_BYTES = 8000
