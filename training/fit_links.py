@@ -26,7 +26,7 @@ from training import invented
 from training.corpus import episodes
 from training.workshop import Workshop, is_held_out, rundowns
 
-EVENT = ["days apart", "one source", "length"]
+EVENT = ["days apart", "one source"]
 FEATURES = {
     "event": {
         "words": ["particulars", "action", *EVENT],

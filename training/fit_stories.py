@@ -40,11 +40,9 @@ PRESENTERS = {
 GIST = {"width": 24, "members": 3, "epochs": 10, "decay": 0.3, "batch": 16}
 FOLDS = 3
 CASTING_ROUNDS = 2  # of further remixes, only for the presenters. A show is just one lesson in who presents.
-ONSET = (
-    *("sentence", "sentence_odds", "pause", "pause_over_neighbours", "change", "timbre_1", "timbre_3"),
-    *("pitch_after_25", "pitch_after_75", "accent_after_75", "pitch_after_200", "pitch_before_200"),
-    *("energy_after_75", "length_before"),
-)
+WORDING = {"width": 128, "epochs": 6, "noise": 0.5, "batch": 256}
+# The worth of a sentence in the fit of the wording. The scarcer real programmes count double.
+WORDING_WORTH, USUAL_WORDING_WORTH = {"invented": 0.6, "world": 0.8}, 2
 
 
 def fit_linear(parts, names, strength=0.05):
@@ -75,23 +73,26 @@ def fit_prosody(recordings):
         parts.append(
             (prosody.against_other_sentences(one.phrases, found, odds), rows, one.roles == Role.STORY, 1)
         )
-    return SimpleNamespace(sentence=sentence, onset=fit_linear(parts, ONSET, 0.1))
+    return SimpleNamespace(sentence=sentence, onset=fit_linear(parts, sorted(parts[0][0]), 0.03))
 
 
 def labelled_sentences(show):
     """Each as its text, its role, whether it is a gist, and its worth. Of reports, a sample will do."""
-    found, before = [], None
+    found, before, worth = [], None, WORDING_WORTH.get(show.programme, USUAL_WORDING_WORTH)
     for words, line in lessons.sentences_of(show):
         text, opens, before = spell(words), line.opens and line is not before, line
         if line.role != Role.REPORT or show.programme == "invented" or zlib.crc32(text.encode()) % 5 == 0:
-            found.append((text, Role.STORY if opens else line.role, line.gist, 1 if line.by_host else 0.5))
+            role = Role.STORY if opens else line.role
+            found.append((text, role, line.gist, worth if line.by_host else worth / 2))
     return found
 
 
 def fit_wording(sentences, reader):
     texts, role, gist, worth = zip(*sentences, strict=True)
     targets = np.column_stack([role, gist]).astype(int)
-    return fit_classifier(reader, texts, targets, worth, networks.roles_and_one_more, len(Role) + 1)
+    return fit_classifier(
+        reader, texts, targets, worth, networks.roles_and_one_more, len(Role) + 1, **WORDING
+    )
 
 
 def link_openings(programmes):

@@ -15,7 +15,7 @@ from bnsumd.stories.words import Script
 from bnsumd.transcripts.punctuation import split
 from bnsumd.transcripts.transcript import spell
 from training.corpus import Episode, Labelled
-from training.remix import ENDLESS, adverts_in, no_news, pieces_of, remix, trailers_from
+from training.remix import CONVERSATION, ENDLESS, adverts_in, no_news, pieces_of, remix, trailers_from
 
 # Of a show, beside 1. By ear, real audio and real pauses are scarce. With words, rare formats are.
 BY_EAR_WORTH = {"bulletins": 3, "tagesschau": 2, "assembled": 1.5, "invented": 0.7}
@@ -26,6 +26,8 @@ REAL_ORDER = {
 WITH_WORDS_WORTH = {"world": 0.4, "invented": 0.25, "tagesschau": 0.7, "bulletins": 0.8}
 REMIXES = {"bulletins": 14, "tagesschau": 16, "world": 10, "assembled": 4, "invented": 1}
 USUAL_REMIXES = 6
+CONVERSATIONS = {"bulletins": 0, "assembled": 0, "invented": 0.3}  # further remixes, on average
+USUAL_CONVERSATIONS = 2
 WITHOUT_ENCODER = 0.2  # the share of lessons with words that are for a lean install
 
 
@@ -101,6 +103,8 @@ def remixes(recordings, rng):
     for episode, own in zip(recordings, pieces, strict=True):
         for _ in range(REMIXES.get(episode.programme, USUAL_REMIXES)):
             news.append(remix(episode, own, rng, [adverts[at] for at in rng.integers(len(adverts), size=2)]))
+        for _ in range(int(CONVERSATIONS.get(episode.programme, USUAL_CONVERSATIONS) + rng.random())):
+            news.append(remix(episode, own, rng, shape=CONVERSATION))
         others.append(no_news(episode, own, rng))
     return list(filter(None, news)), list(filter(None, others))
 

@@ -11,6 +11,8 @@ DISPENSABLE = (
     ("sound_",),
     ("usual_", "anchor_share", "turn_over_usual"),
     ("time", "anchor_time", "turn_number", "turns_left"),
+    # The wording is unreliable in a language that it has not met.
+    ("says_", "turn_says_", "turn_said_", "turn_will_say_", "show_says_"),
 )
 
 torch.set_num_threads(1)

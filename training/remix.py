@@ -31,6 +31,7 @@ class Format:
     brisk: float  # short leads
     credited: float
     staff: tuple = (0,)  # how many voices share the reports; 0 keeps their own
+    discussed: bool = False  # the presenters talk each story over, in place of a report
 
 
 ITEM = Format((1,), (1,), (60, 999), 0.3, 0.3)
@@ -38,6 +39,7 @@ NEWSCAST = Format((2, 3, 4, 6, 8), (0.6, 1, 1), (14, 20, 30), 0.7, 0.1, (0, 2, 3
 ENDLESS = 40  # stories, which an episode has only if it repeats them
 BULLETIN = Format((2, 3, 4, 4, 6, 6, 9, 14, ENDLESS), (0, 0, 0.3), (20, 40), 0.25, 0)
 MAGAZINE = Format((2, 3, 6, 9), (0.8, 1), (60, 999), 0.1, 0.5)
+CONVERSATION = Format((3, 4, 6, 9), (0.6, 1), (15, 60, 150, 999), 0.2, 0, discussed=True)
 FORMATS, SHARES = (ITEM, NEWSCAST, BULLETIN, MAGAZINE), (0.3, 0.27, 0.26, 0.17)
 READERS = {"one": 0.58, "in turn": 0.22, "freely": 0.1, "relieved": 0.1}  # how presenters share the stories
 
@@ -107,13 +109,13 @@ def no_news(episode, pieces, rng):
     return _assembled(episode, talk[first:], True, "", rng)
 
 
-def remix(episode, pieces, rng, adverts=()):
+def remix(episode, pieces, rng, adverts=(), shape=None):
     """None if the episode has nothing for the format that was drawn. `adverts` are of other shows."""
 
     def chance(share):
         return rng.random() < share
 
-    real, shape = episode.programme == "bulletins", FORMATS[rng.choice(len(FORMATS), p=SHARES)]
+    real, shape = episode.programme == "bulletins", shape or FORMATS[rng.choice(len(FORMATS), p=SHARES)]
     stories = _stories(pieces)
     # In their own order, neighbouring stories are often on one subject, and so harder to tell apart.
     places = np.roll(range(len(stories)), rng.integers(99)) if chance(0.6) else rng.permutation(len(stories))
@@ -131,6 +133,7 @@ def remix(episode, pieces, rng, adverts=()):
     reported, longest = rng.choice(shape.reported), rng.choice(shape.report_seconds)
     is_brisk, credited, staff = chance(shape.brisk), chance(shape.credited), rng.choice(shape.staff)
     readers = rng.choice(list(READERS), p=list(READERS.values())) if len(stories) > 3 else "one"
+    readers = rng.choice(["one", "in turn", "freely"]) if shape.discussed else readers
     relief = (len(stories) + 1) // 2 if chance(0.5) else len(stories) - rng.integers(2, 4)
     stings = rng.choice([0, 0.3, 1], p=[0.5, 0.15, 0.35] if bed in ("host", "all") else [0.82, 0.09, 0.09])
     # A dub's reader knows nothing of the stories. Real ones pause and lift their voice, more or less.
@@ -145,12 +148,15 @@ def remix(episode, pieces, rng, adverts=()):
     closing = [one for one in pieces if one.line.role == Role.SIGN_OFF][: rng.choice([0, 1, 2, 9])]
     if len(stories) > 3 and chance(0.25):
         opening = [one for one in before if one.line.role != Role.ADVERT]
-    elif len(stories) > 3 and chance(0.2):
-        gists = [one for story in stories[: rng.integers(2, 5)] for one in story if one.line.gist]
-        opening += [
-            _recast(one, "host", Role.HEADLINES, gap=rng.uniform(0.4, 1.2), music=False) for one in gists
-        ]
-        closing = opening[-len(gists) :] + closing if gists and chance(0.3) else closing
+    elif len(stories) > 3 and chance(0.2 if shape is BULLETIN else 0.4):
+        sentences = 1 if shape is BULLETIN or chance(0.4) else 3
+        trailed = stories[: rng.integers(2, 5)] if sentences == 1 else [one for one in stories if chance(0.7)]
+        headlines = [one for story in trailed[:8] for one in _headline(story, sentences, rng)]
+        headlines = (
+            [replace(one, bed=True) for one in headlines] if sentences > 1 and chance(0.7) else headlines
+        )
+        opening = opening + headlines if chance(0.6) else headlines + opening
+        closing = headlines + closing if sentences == 1 and chance(0.3) else closing
     if len(stories) == 1 and chance(0.7):
         opening = closing = []
     own_adverts = [list(run) for is_advert, run in groupby(pieces, _is_read_advert) if is_advert]
@@ -170,6 +176,7 @@ def remix(episode, pieces, rng, adverts=()):
         story = _shortened(story, seconds, credited)
         story = _with_bite(story, bites, rng) if bites and chance(interrupted) else story
         story = _brisk(story, rng.uniform(6, 14)) if is_brisk else story
+        story = _discussed(story, rng) if shape.discussed else story
         second = {"in turn": number % 2, "freely": chance(0.45), "relieved": number >= relief}.get(readers)
         if readers == "relieved" and number == relief and chance(0.6):
             order += _read_by("host", closing[:2])
@@ -178,9 +185,8 @@ def remix(episode, pieces, rng, adverts=()):
         music, lift = chance(0.5 if number == 0 else stings), round(marked * rng.normal(7, 4))
         order += [replace(lead, gap=rng.uniform(1.5, 5) if music else gap, music=music, lift=lift), *rest]
         order += advert(0.06)
-    show = _assembled(
-        episode, [*order, *_read_by("host", closing), *advert(0.2)], real or marked > 0, bed, rng
-    )
+    order += [*_read_by("host", closing), *advert(0.2)]
+    show = _assembled(episode, order, (real or marked > 0) and not shape.discussed, bed, rng)
     return replace(show, transcript=None) if count == ENDLESS else show
 
 
@@ -214,14 +220,47 @@ def _without_host(story):
 
 
 def _read_by(reader, pieces):
+    """Whoever speaks first becomes `reader`, and any other presenter becomes the other one."""
+    other = "host2" if reader == "host" else "host"
+    names = {one.line.speaker: other for one in pieces if one.line.by_host}
+    names |= {one.line.speaker: reader for one in pieces[:1] if one.line.by_host}
     return [
-        replace(one, line=replace(one.line, speaker=reader)) if one.line.by_host else one for one in pieces
+        replace(one, line=replace(one.line, speaker=names.get(one.line.speaker, one.line.speaker)))
+        for one in pieces
+    ]
+
+
+def _discussed(story, rng):
+    """The lead, and then what its reporters and guests say, shared out between two presenters."""
+    lead = list(takewhile(lambda one: one.line.by_host, story))
+    talk = [one for one in story[len(lead) :] if one.words and one.line.role != Role.CREDIT]
+    turns = np.cumsum(rng.random(len(talk)) < rng.uniform(0.15, 0.5))
+    speakers = "host of the discussion", story[0].line.speaker
+    return [one for one in lead if one.line.opens or one.line.role != Role.HAND_OVER] + [
+        _recast(one, speakers[turn % 2], Role.QUESTION, gap=min(one.gap, 1), music=False)
+        for one, turn in zip(talk, turns, strict=True)
     ]
 
 
 def _recast(piece, speaker, role, **changes):
     line = replace(piece.line, speaker=speaker, role=role, opens=False, gist=False, reports=False)
     return replace(piece, line=line, **changes)
+
+
+def _headline(story, sentences, rng):
+    """Its gist. On television it is a few sentences from anywhere in the story, and perhaps a sound bite."""
+    chosen = [one for one in story if one.line.gist]
+    if sentences > 1:
+        said = [one for one in story if one.words and (one.line.reports or one.line.role == Role.LEAD)]
+        picks = np.sort(rng.permutation(len(said[:10]))[: rng.integers(1, sentences + 1)])
+        chosen = (chosen if rng.random() < 0.5 else []) + [said[at] for at in picks if not said[at].line.gist]
+    bites = [one for one in story if one.line.role == Role.REPORT and not one.line.reports]
+    return [
+        _recast(one, "host", Role.HEADLINES, gap=rng.uniform(0.4, 1.2), music=False) for one in chosen
+    ] + [
+        _recast(one, one.line.speaker, Role.HEADLINES, music=False)
+        for one in bites[: sentences > 1 and rng.random() < 0.4]
+    ]
 
 
 def _with_bite(story, bites, rng):
@@ -278,7 +317,8 @@ def _assembled(episode, pieces, is_audible, bed, rng):
     # Edited news often goes from voice to voice with no pause, and has music under some voices or under all.
     tight = rng.random() < 0.4
     pace = 1 if tight else rng.lognormal(0.15, 0.35)
-    natural = rng.random() < 0.15  # a report with sounds of its place, which the diarizer takes for music
+    # A report may have the sounds of its place, between and under its voices. They pass for music.
+    natural = rng.random() < (0.4 if sum(one.line.opens for one in pieces) == 1 else 0.15)
     themed = [Role.GREETING, Role.HEADLINES] * (rng.random() < 0.3) + [Role.ADVERT] * (rng.random() < 0.5)
     # The diarizer sometimes takes one anchor for two, as when a bed or another microphone changes the sound.
     changed, drift, is_changed, has_bed = (
@@ -299,6 +339,7 @@ def _assembled(episode, pieces, is_audible, bed, rng):
             has_bed = (
                 bed == "all" or (bed == "host" and one.line.by_host) or (bed == "some" and rng.random() < 0.5)
             )
+            has_bed |= natural and not one.line.by_host and rng.random() < 0.7
             if Role.ADVERT in (one.line.role, before.line.role):
                 gap = max(gap, rng.uniform(0.3, 1.5))
             elif tight and not one.music:

@@ -24,7 +24,10 @@ class Encoder:
         from sentencepiece import SentencePieceProcessor
 
         self.name = (folder / "identity.txt").read_text()  # from the makers' weights, wherever they lay
-        self._network = ctranslate2.Encoder(str(folder), compute_type="int8", intra_threads=1)
+        self._whole, self._lower = (
+            ctranslate2.Encoder(str(place), compute_type="int8", intra_threads=1)
+            for place in (folder, folder / "lower")
+        )
         self._pieces = SentencePieceProcessor(model_file=str(folder / "sentencepiece.bpe.model"))
 
     def __call__(self, texts: Sequence[str]) -> NDArray[np.float32]:
@@ -36,9 +39,9 @@ class Encoder:
         pieces = self._pieces.encode(text.encode(errors="replace"))[: MOST_TOKENS - 2]
         return [START, *(piece + 1 if piece else UNKNOWN for piece in pieces), END]
 
-    def states(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
-        """The last layer for each text: a row for each of its `tokens`."""
-        tokens = [self.tokens(text) for text in texts]
+    def states(self, texts: Sequence[str], *, middle: bool = False) -> list[NDArray[np.float32]]:
+        """The last layer or the middle one for each text: a row for each of its `tokens`."""
+        network, tokens = self._lower if middle else self._whole, [self.tokens(text) for text in texts]
         # Only texts of one length share a batch. Padding would change the rounding, and with it the result.
         by_length = defaultdict(list)
         for place, row in enumerate(tokens):
@@ -47,7 +50,7 @@ class Encoder:
         for length, places in by_length.items():
             for first in range(0, len(places), BATCH // length):
                 batch = places[first : first + BATCH // length]
-                output = self._network.forward_batch([tokens[place] for place in batch])
+                output = network.forward_batch([tokens[place] for place in batch])
                 states.update(zip(batch, np.array(output.last_hidden_state), strict=True))
         return [states[place] for place in range(len(texts))]
 

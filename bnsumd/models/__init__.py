@@ -94,7 +94,8 @@ def text_encoder(name: str) -> Model:
     """`name` is the hub's name of a BERT with XLM-R's vocabulary, or a folder with its files."""
     name = DEFAULT_ENCODER if name == FORMER_ENCODER else name
     recipe = Recipe("text_encoder", ("model.safetensors", "sentencepiece.bpe.model", "config.json"))
-    files = ("model.bin", "vocabulary.json", "sentencepiece.bpe.model", "config.json", "identity.txt")
+    network = ("model.bin", "vocabulary.json", "config.json")
+    files = (*network, *(f"lower/{file}" for file in network), "sentencepiece.bpe.model", "identity.txt")
     return Model("meaning model", name, _home(name), files, recipe)
 
 

@@ -57,11 +57,20 @@ class _Weights:
 
 
 def text_encoder(source: Path, folder: Path) -> None:
+    """CTranslate2 gives only a network's last layer, so the lower layers become a network of their own."""
     shape, weights = json.loads((source / "config.json").read_text()), _Weights(source)
     if (shape.get("model_type"), shape.get("hidden_act")) != ("bert", "gelu"):
         raise ValueError("it is not a BERT model")
+    layers = shape["num_hidden_layers"]
+    for place, count in ((folder, layers), (folder / "lower", layers // 2 + 1)):
+        _save(_bert(shape, weights, count), place)
+    shutil.copyfile(source / "sentencepiece.bpe.model", folder / "sentencepiece.bpe.model")
+    (folder / "identity.txt").write_text(digest(source / "model.safetensors")[:16])
+
+
+def _bert(shape: dict[str, Any], weights: _Weights, layers: int) -> Any:
     encoder = specs.TransformerEncoderSpec(
-        shape["num_hidden_layers"],
+        layers,
         shape["num_attention_heads"],
         pre_norm=False,
         activation=specs.Activation.GELU,
@@ -88,8 +97,7 @@ def text_encoder(source: Path, folder: Path) -> None:
     spec = specs.TransformerEncoderModelSpec(encoder)
     spec.config.layer_norm_epsilon = shape["layer_norm_eps"]
     spec.register_vocabulary([""] * shape["vocab_size"])  # it is given numbers, so names would waste memory
-    _save(spec, folder, source / "sentencepiece.bpe.model")
-    (folder / "identity.txt").write_text(digest(source / "model.safetensors")[:16])
+    return spec
 
 
 def whisper(source: Path, folder: Path) -> None:
@@ -133,11 +141,12 @@ def whisper(source: Path, folder: Path) -> None:
     spec.config.suppress_ids_begin = decoding["begin_suppress_tokens"]
     spec.config.alignment_heads = decoding["alignment_heads"]
     spec.config.lang_ids = sorted(decoding.get("lang_to_id", {}).values())
-    _save(spec, folder, source / "tokenizer.json")
+    _save(spec, folder)
+    shutil.copyfile(source / "tokenizer.json", folder / "tokenizer.json")
 
 
-def _save(spec: Any, folder: Path, tokenizer: Path) -> None:
+def _save(spec: Any, folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
     spec.validate()
     spec.optimize()  # stores a matrix that two layers share only once
     spec.save(str(folder))
-    shutil.copyfile(tokenizer, folder / tokenizer.name)

@@ -36,7 +36,6 @@ Feature = Literal[
     "days apart",
     "one source",
     "runs on",
-    "length",
     "bias",
 ]
 Regression = Mapping[Feature, float]
@@ -134,7 +133,6 @@ class Pairs:
         self._is_meant = np.count_nonzero(meanings, axis=1) > 0
         self.centred = unit_rows(meanings - np.array(weights.centre, np.float32)) * self._is_meant[:, None]
         self._says_enough = np.array([len(each.stems) >= FEWEST_TERMS for each in wordings])
-        self._lengths = np.log1p([len(each.stems) for each in wordings])
         self._is_named = np.array([bool(each.named) for each in wordings])
         self._hours = np.array([lead.hour for lead in leads], float)
         self._languages = _numbered([each.language for each in wordings])
@@ -162,7 +160,6 @@ class Pairs:
             "days apart": abs(self._hours[rows, None] - self._hours).clip(0, FURTHEST_HOURS) / 24,
             "one source": self._sources[rows, None] == self._sources,
             "runs on": self._runs_on[rows].toarray(),
-            "length": self._lengths[rows, None] + self._lengths,  # long leads share more by chance
             "bias": np.ones_like(words),
         }
         return {name: np.asarray(values, np.float32) for name, values in features.items()}

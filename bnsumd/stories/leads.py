@@ -12,9 +12,9 @@ from bnsumd.stories.decoder import Role
 from bnsumd.stories.roles import ShowTable
 from bnsumd.stories.weights import MISSING, Array, Weights, sigmoid
 
-# The least chance for a story's start; it is low, as a missed story is worse than an extra clip.
-LIKELY = 0.35
-BESIDE_USUAL = 0.45  # by ear, how likely a start must be beside the usual one of its show
+FAINT = 0.09  # a start that is less likely than this is not considered
+BESIDE_USUAL = 0.45  # how likely a start must be beside the usual one of its show
+FIRST = 0.35  # the head start of the anchors' first phrase, when a show's opening is chosen
 EARLIER = 0.3  # a start just before the likeliest one is taken instead if it is this share as likely
 # The least chance that a sentence is part of the lead, by ear and with words.
 BELONGS, BELONGS_AS_READ = 0.7, 0.4
@@ -46,12 +46,10 @@ REMARKS: dict[int, Aside] = {
 
 def story_starts(show: ShowTable, roles: Array, unaided: Array) -> dict[int, float]:
     """Maps the first phrase of each story to its confidence. `unaided` is `roles` without any hints."""
-    least = LIKELY
-    if not show.is_read.any():
-        # Where the ear is unsure of every start, as with a lone reader, a fixed bar would lose most news.
-        # Hints are left out of this, or a chapter would raise the bar for the stories that have none.
-        usual = np.array([*_possible_starts(show, unaided).values(), 1e-3])
-        least = BESIDE_USUAL * float(np.average(usual, weights=usual))
+    # Where every start is unsure, as with a lone reader or in talk, a fixed bar would lose most news.
+    # Hints are left out of this, or a chapter would raise the bar for the stories that have none.
+    usual = np.array([*_possible_starts(show, unaided).values(), 1e-3])
+    least = BESIDE_USUAL * float(np.average(usual, weights=usual))
     return {first: chance for first, chance in _possible_starts(show, roles).items() if chance >= least}
 
 
@@ -62,12 +60,12 @@ def _possible_starts(show: ShowTable, roles: Array) -> dict[int, float]:
     """
     chances, times = roles[:, Role.STORY], show.phrases.start
     starts: dict[int, float] = {}
-    for place in sorted(np.flatnonzero(chances > LIKELY / 4).tolist(), key=lambda place: -chances[place]):
+    for place in sorted(np.flatnonzero(chances > FAINT).tolist(), key=lambda place: -chances[place]):
         close = np.flatnonzero(abs(times - times[place]) < CLOSE)
         confidence = float(chances[close].sum())
         # A reporter's name before the lead is a lesser fault than a lead without its first words.
         first = int(close[np.argmax(chances[close] > chances[place] * EARLIER)])
-        if confidence >= LIKELY / 4 and all(
+        if confidence >= FAINT and all(
             abs(times[place] - times[other]) > SHORTEST + CLOSE / 2 for other in starts
         ):
             starts[first] = min(confidence, 1)
@@ -78,7 +76,7 @@ def opening(show: ShowTable, roles: Array) -> int:
     """The phrase that opens the show: the anchors' first, unless a start soon after is much likelier."""
     own = np.flatnonzero(show.by_anchor)
     early = own[show.phrases.start[own] < show.phrases.start[own[0]] + OPENING]
-    return int(early[(roles[early, Role.STORY] + LIKELY * (early == own[0])).argmax()])
+    return int(early[(roles[early, Role.STORY] + FIRST * (early == own[0])).argmax()])
 
 
 @dataclass(frozen=True)
@@ -197,7 +195,7 @@ def gist_features(show: ShowTable, ends: Array, told: Sequence[Telling]) -> tupl
 def doubts(show: ShowTable, roles: Array, told: Sequence[Story]) -> Iterator[Doubt]:
     """Each turn of the anchors that opens no story, and each other place where one had a chance."""
     spans, opens_turn = show.phrases.spans, np.diff(show.by_anchor, prepend=False) & show.by_anchor
-    for place in np.flatnonzero(opens_turn | (roles[:, Role.STORY] > LIKELY / 4)).tolist():
+    for place in np.flatnonzero(opens_turn | (roles[:, Role.STORY] > FAINT)).tolist():
         if all(abs(story.start - spans[place].start) > samples(CLOSE) for story in told):
             role = Role(roles[place].argmax()).name.lower().replace("_", "-")
             yield Doubt(spans[place], round(float(roles[place, Role.STORY]), 3), role)

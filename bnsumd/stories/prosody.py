@@ -16,6 +16,7 @@ WIDTHS = (8, 25, 75, 200)  # voiced frames: a syllable, a word, a phrase, a sent
 OCTAVE_ERROR = 0.6  # a pitch this far from its voice's mean, in log hertz, is taken for a wrong measurement
 LONGEST_PAUSE = 3.0  # seconds; a longer pause counts as this long
 SURE = 5.0  # log-odds that a new voice starts a new sentence
+OF_THE_NEXT = ("pause", "pitch_after_75", "accent_after_75", "energy_after_75")
 PRIOR = 3.0  # a voice's mean and spread are drawn towards the usual, as if by this many more phrases
 
 
@@ -102,7 +103,10 @@ def against_other_sentences(
         overall = np.average(centred**2, weights=weights) + 1e-3
         spread = overall + _mean(centred**2 - overall, voice, weights, PRIOR)
         scaled[name] = (centred / np.sqrt(spread)).clip(-3, 3)
-    return scaled
+    # A story's first sentence also stands out from its second.
+    starts = np.r_[np.flatnonzero(sentence > 0), len(phrases)]
+    following = starts[np.searchsorted(starts, np.arange(len(phrases)), "right")]
+    return scaled | {f"next_{name}": np.r_[scaled[name], 0][following] for name in OF_THE_NEXT}
 
 
 def _mean(values: Array, groups: Array, weights: Array | None = None, prior: float = 1e-9) -> Array:

@@ -22,7 +22,7 @@ TEXTS = [
     "",
     "word " * 500,
 ]
-WIDTH, HEADS, LAYERS = 32, 4, 2
+WIDTH, HEADS, LAYERS = 32, 4, 3
 
 
 def random_weights(seed):
@@ -88,10 +88,11 @@ def makers_folder(tmp_path, monkeypatch):
     return make
 
 
-def test_the_converted_network_computes_what_the_plain_one_does(makers_folder):
+@pytest.mark.parametrize(("middle", "layers"), [(False, LAYERS), (True, 2)])
+def test_the_converted_network_computes_what_the_plain_one_does(makers_folder, middle, layers):
     encode = encoder(makers_folder("one", weights := random_weights(1)))
-    for text, states in zip(TEXTS, encode.states(TEXTS), strict=True):
-        expected = plain_bert(weights, encode.tokens(text))
+    for text, states in zip(TEXTS, encode.states(TEXTS, middle=middle), strict=True):
+        expected = plain_bert(weights, encode.tokens(text), layers)
         assert states.dtype == np.float32 and states.shape == expected.shape
         assert np.linalg.norm(states - expected) < 0.04 * np.linalg.norm(expected)
 

@@ -19,7 +19,8 @@ def test_most_stories_of_real_broadcasts_are_heard_from_their_start_and_few_are_
             heard.append(
                 any(one.start <= at + 0.4 and at + 4 <= one.end for one in summary.clips for at in times)
             )
+        assert len(starts) > 1 or len(summary.analysis.stories) == 1, path.name
         for story in summary.analysis.stories:
             real.append(any(abs(story.start / RATE - at) <= 2 for times in starts for at in times))
     assert len(heard) > 20 and sum(heard) >= 0.75 * len(heard)
-    assert sum(real) >= 0.55 * len(real)
+    assert sum(real) >= 0.6 * len(real)

@@ -11,7 +11,7 @@ from bnsumd.analysis import Heading
 from bnsumd.audio.chapters import read_chapters
 from bnsumd.audio.decode import blocks
 from bnsumd.diarization.diarizer import diarize
-from bnsumd.span import samples
+from bnsumd.span import RATE, samples
 from bnsumd.stories.finder import find_stories
 from bnsumd.stories.headings import names_advert, titles
 from bnsumd.stories.hints import Hints
@@ -61,7 +61,8 @@ def test_a_chapters_file_of_any_other_shape_is_passed_over(tmp_path, text, caplo
 
 
 def test_chapters_part_a_reader_who_gives_no_sign():
-    assert starts(found("anchor:150", 0, 40, 65, 115)) == [0, 40, 65, 115]
+    stories = found("anchor:150", 0, 40, 65, 115).stories
+    assert [round(story.start / RATE) for story in stories if story.confidence > 0.75] == [0, 40, 65, 115]
 
 
 def test_a_section_keeps_all_its_stories_and_titles_none():
