@@ -23,8 +23,8 @@ def condensed(frames: Frames, length: int, stride: int) -> tuple[Frames, NDArray
     """
     norms = np.linalg.norm(frames, axis=1)
     by_likeness = np.argsort(frames @ frames.mean(0) / norms)
-    sinks, sounds = map(np.sort, np.split(by_likeness, [math.ceil(SINKS * len(frames))]))
     room = math.ceil(SINKS * stride * length)
+    sinks, sounds = map(np.sort, np.split(by_likeness, [min(room, math.ceil(SINKS * len(frames)))]))
     sinks = sinks[np.arange(room) * len(sinks) // room]
     parts, weights = _shares(len(sounds), length - room)
     firsts = sounds[parts[:, 0]]
