@@ -102,7 +102,8 @@ def test_ready_words_give_titles_quotes_captions_and_each_story_once(tmp_path, f
     assert any(one in first and other in second for one, other in told), (first, second)
     (edition,) = home.items()
     notes = edition.findtext("description")
-    assert "cut the wait" in notes and notes.count("also on") == 2 and "Beavers" not in notes
+    assert "<i>“A new children" in notes and "<i>“The town" in notes
+    assert notes.count("also on") == 2 and "Beavers" not in notes
     assert "sixty beds" in home.audio(edition).with_suffix(".vtt").read_text()
 
 

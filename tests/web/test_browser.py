@@ -263,6 +263,8 @@ def test_sources_and_settings_are_managed_in_place(visit, box):
     page.get_by_label("Edition times").fill("7am")
     page.get_by_label("Minutes, at most").fill("7,5")
     page.get_by_role("button", name="Pause everything").tap()
+    # The answer moves the next button, and a tap in that instant would miss it.
+    expect(page.get_by_role("button", name="Resume everything")).to_be_visible()
     page.get_by_role("button", name="Use this browser’s time zone, Asia/Tokyo").tap()
     expect(page.locator("#next-edition")).to_contain_text("JST")
     page.get_by_role("button", name="Save").tap()
