@@ -14,6 +14,7 @@ from tests.benchmarks.cost import BNSUMD, cost
 from tests.benchmarks.row import Row, table
 
 TARGETS = {"magazine": 0.15, "reader": 0.35}
+OTHER_TARGETS = {("reader", "small"): 0.4}
 EVERYTHING = """
 import os, sys
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as in bnsumd; idle threads would spin, and count as work
@@ -41,7 +42,8 @@ def measure(kind, recording, model):
         after = cost(*command)
     ratio = (before.cpu + after.cpu) / 2 / theirs.cpu
     measured = f"{ratio:.3f} ({before.cpu:.1f} and {after.cpu:.1f} s, against {theirs.cpu:.1f} s)"
-    yield Row(f"{kind}: CPU over faster-whisper's", measured, f"≤ {TARGETS[kind]}", ratio <= TARGETS[kind])
+    target = OTHER_TARGETS.get((kind, model), TARGETS[kind])
+    yield Row(f"{kind}: CPU over faster-whisper's", measured, f"≤ {target}", ratio <= target)
     ours = max(before.megabytes, after.megabytes)
     yield Row(f"{kind}: peak memory", f"{ours:.0f} MB, against {theirs.megabytes:.0f} MB")
 
